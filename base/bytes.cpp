@@ -11,7 +11,8 @@ Bytes::Bytes(std::string text) {
 }
 
 Bytes Bytes::copy_of(std::string_view bytes) {
-  return build(bytes.size(), [bytes](std::span<char> space) { return bytes.copy(space.data(), space.size()); });
+  return build(bytes.size(),
+               [bytes](std::span<char> space) { return bytes.copy(space.data(), space.size()); });
 }
 
 std::string to_hex(std::string_view bytes) {

@@ -1,4 +1,5 @@
-// Codecs for varint and decimal. Apart from the other scalars because Boost.Multiprecision is slow to compile.
+// Codecs for varint and decimal. Apart from the other scalars because Boost.Multiprecision is slow to
+// compile.
 #pragma once
 
 #include <iterator>

@@ -68,8 +68,9 @@ template <class T>
 T read_cell(Cell cell) {
   if constexpr (Optional<T>) {
     using Value = typename T::value_type;
-    // Even a number may be "empty". Only a string can tell that from absent.
-    if (!cell || (cell->empty() && !std::convertible_to<Value, std::string_view>)) return T();
+    // Even a number may be "empty". That counts as absent unless the codec says that it can hold it.
+    constexpr bool holds_empty = requires { Codec<Value>::holds_empty; };
+    if (!cell || (cell->empty() && !holds_empty)) return T();
     return T(Codec<Value>::decode(*cell));
   } else {
     if (cell) return Codec<T>::decode(*cell);

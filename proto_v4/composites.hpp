@@ -56,7 +56,8 @@ struct SequenceCodec {
   static Sequence decode(std::string_view bytes) {
     Reader in(bytes);
     Sequence values;
-    for (auto left = in.count(4); left > 0; --left) values.insert(values.end(), read_cell<Element>(in.cell()));
+    for (auto left = in.count(4); left > 0; --left)
+      values.insert(values.end(), read_cell<Element>(in.cell()));
     return values;
   }
 };
@@ -74,7 +75,8 @@ struct Codec<std::map<Key, Value>> {
   static constexpr bool null_is_empty = true;
 
   static bool accepts(const DataType& type) {
-    return type.id == TypeId::map && cql::accepts<Key>(type.elements[0]) && cql::accepts<Value>(type.elements[1]);
+    return type.id == TypeId::map && cql::accepts<Key>(type.elements[0]) &&
+           cql::accepts<Value>(type.elements[1]);
   }
 
   static void encode(Writer& out, const std::map<Key, Value>& entries) {
@@ -117,8 +119,9 @@ struct RecordCodec {
 
   static Record decode(std::string_view bytes) {
     Reader in(bytes);
-    return Fields<Record>::build(
-        [&]<class Field>(std::type_identity<Field>) { return read_cell<Field>(in.rest().empty() ? Cell() : in.cell()); });
+    return Fields<Record>::build([&]<class Field>(std::type_identity<Field>) {
+      return read_cell<Field>(in.rest().empty() ? Cell() : in.cell());
+    });
   }
 };
 

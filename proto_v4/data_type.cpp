@@ -62,7 +62,8 @@ DataType read_nested(Reader& in, int depth) {
       [[fallthrough]];
     case TypeId::tuple: read_elements(in.number<std::uint16_t>()); break;
     default:
-      if (keyword(type.id).empty()) throw Malformed(fmt::format("unknown type {:#x}", fmt::underlying(type.id)));
+      if (keyword(type.id).empty())
+        throw Malformed(fmt::format("unknown type {:#x}", fmt::underlying(type.id)));
   }
   return type;
 }

@@ -16,8 +16,9 @@ constexpr std::uint8_t value_names = 0x40;
 }  // namespace query_flag
 
 // In the order of Request::message's alternatives.
-constexpr Opcode opcodes[] = {Opcode::startup, Opcode::options, Opcode::auth_response, Opcode::register_events,
-                              Opcode::query,   Opcode::prepare, Opcode::execute,       Opcode::batch};
+constexpr Opcode opcodes[] = {Opcode::startup,         Opcode::options, Opcode::auth_response,
+                              Opcode::register_events, Opcode::query,   Opcode::prepare,
+                              Opcode::execute,         Opcode::batch};
 static_assert(std::size(opcodes) == std::variant_size_v<decltype(Request::message)>);
 
 constexpr int flag_if(bool condition, std::uint8_t flag) {
@@ -112,8 +113,9 @@ void write(Writer& out, const CustomPayload& payload) {
 
 void write_frame(Writer& out, StreamId stream, const Request& request) {
   out.number(request_version);
-  out.number(static_cast<std::uint8_t>(flag_if(request.tracing, frame_flag::tracing) |
-                                       flag_if(request.custom_payload != nullptr, frame_flag::custom_payload)));
+  out.number(
+      static_cast<std::uint8_t>(flag_if(request.tracing, frame_flag::tracing) |
+                                flag_if(request.custom_payload != nullptr, frame_flag::custom_payload)));
   out.number(stream);
   out.number(opcodes[request.message.index()]);
   out.sized([&] {
@@ -136,7 +138,8 @@ void append_frame(std::string& out, StreamId stream, const Request& request, boo
     Writer writer(out);
     write_frame(writer, stream, request);
     if (const std::size_t size = out.size() - start; size > max_request_size) {
-      throw TooLarge(fmt::format("a request of {} bytes is above Cassandra's limit of {}", size, max_request_size));
+      throw TooLarge(
+          fmt::format("a request of {} bytes is above Cassandra's limit of {}", size, max_request_size));
     }
   } catch (...) {
     out.resize(start);

@@ -28,7 +28,8 @@ std::vector<Column> read_columns(Reader& in, std::int32_t flags, std::size_t cou
   const auto read_table = [&] {
     keyspace = in.string();
     table = in.string();
-    if (keyspace.size() > max_table_name || table.size() > max_table_name) throw Malformed("a name is too long");
+    if (keyspace.size() > max_table_name || table.size() > max_table_name)
+      throw Malformed("a name is too long");
   };
 
   const bool one_table = (flags & metadata_flag::one_table) != 0;
@@ -36,7 +37,8 @@ std::vector<Column> read_columns(Reader& in, std::int32_t flags, std::size_t cou
   std::vector<Column> columns;
   for (; count > 0; --count) {
     if (!one_table) read_table();
-    columns.push_back({std::string(keyspace), std::string(table), std::string(in.string()), read_data_type(in)});
+    columns.push_back(
+        {std::string(keyspace), std::string(table), std::string(in.string()), read_data_type(in)});
   }
   return columns;
 }

@@ -77,8 +77,8 @@ struct NodeChange {
 };
 
 struct Response {
-  std::variant<Void, Page, ServerError, Ready, Authenticate, AuthChallenge, AuthSuccess, Supported, SetKeyspace,
-               Prepared, SchemaChange, NodeChange>
+  std::variant<Void, Page, ServerError, Ready, Authenticate, AuthChallenge, AuthSuccess, Supported,
+               SetKeyspace, Prepared, SchemaChange, NodeChange>
       message{};
   std::optional<Uuid> trace_id{};
   std::vector<std::string> warnings{};

@@ -16,7 +16,8 @@ template <class Record>
 void check_columns(std::span<const Column> columns) {
   const auto& acceptors = Fields<Record>::acceptors;
   if (columns.size() != acceptors.size()) {
-    throw TypeMismatch(fmt::format("{} C++ types were given for {} columns", acceptors.size(), columns.size()));
+    throw TypeMismatch(
+        fmt::format("{} C++ types were given for {} columns", acceptors.size(), columns.size()));
   }
   for (std::size_t i = 0; i < columns.size(); ++i) {
     if (!acceptors[i](columns[i].type)) {
@@ -55,7 +56,8 @@ class Rows {
     void read() {
       if (left_ == 0) return row_.reset();
       --left_;
-      row_.emplace(Fields<Row>::build([this]<class T>(std::type_identity<T>) { return column<T>(in_.cell()); }));
+      row_.emplace(
+          Fields<Row>::build([this]<class T>(std::type_identity<T>) { return column<T>(in_.cell()); }));
     }
 
     template <class T>

@@ -74,6 +74,7 @@ struct Codec<bool> : Accepts<TypeId::boolean> {
 };
 
 struct StringCodec : Accepts<TypeId::text, TypeId::ascii, TypeId::blob> {
+  static constexpr bool holds_empty = true;
   static void encode(Writer& out, std::string_view value) { out.raw(value); }
 };
 template <>
@@ -93,6 +94,7 @@ struct Codec<Bytes> : StringCodec {
 
 template <>
 struct Codec<Raw> {
+  static constexpr bool holds_empty = true;
   static bool accepts(const DataType& /*type*/) { return true; }
   static void encode(Writer& out, const Raw& value) { out.raw(value.bytes); }
   static Raw decode(std::string_view bytes) { return {std::string(bytes)}; }

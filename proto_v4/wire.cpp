@@ -8,8 +8,9 @@
 namespace onehop::cql {
 namespace {
 
-constexpr auto consistency_names = std::to_array<std::string_view>(
-    {"ANY", "ONE", "TWO", "THREE", "QUORUM", "ALL", "LOCAL_QUORUM", "EACH_QUORUM", "SERIAL", "LOCAL_SERIAL", "LOCAL_ONE"});
+constexpr auto consistency_names =
+    std::to_array<std::string_view>({"ANY", "ONE", "TWO", "THREE", "QUORUM", "ALL", "LOCAL_QUORUM",
+                                     "EACH_QUORUM", "SERIAL", "LOCAL_SERIAL", "LOCAL_ONE"});
 
 }  // namespace
 
