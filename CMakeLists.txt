@@ -17,6 +17,11 @@ if(ONEHOP_SANITIZE)
   add_compile_options(-fsanitize=${ONEHOP_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${ONEHOP_SANITIZE})
 endif()
+if(ONEHOP_SANITIZE MATCHES address AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  # The fuzzers steer by the coverage of the libraries that they link.
+  set(ONEHOP_FUZZ ON)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
 
 include(cmake/dependencies.cmake)
 include(cmake/layer.cmake)
