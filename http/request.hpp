@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+namespace onehop::http {
+
+// A header field or a parameter.
+struct Field {
+  std::string_view name;
+  std::string_view value;
+};
+
+// The head of a request, as views into the buffer that it was read into.
+struct Request {
+  std::string_view method;
+  std::string_view target;               // path and query, still percent-encoded
+  std::optional<std::string_view> host;  // only HTTP/1.0 may leave it out
+  std::vector<Field> headers;            // repeated fields are joined with commas
+  std::optional<std::uint64_t> content_length;
+  bool chunked = false;
+  bool expects_continue = false;
+  bool keep_alive = false;
+  bool http_1_0 = false;
+
+  // `name` is in any case.
+  std::optional<std::string_view> header(std::string_view name) const;
+};
+
+}  // namespace onehop::http
