@@ -1,0 +1,170 @@
+"""Measures onehop against real Cassandra, and prints a Markdown table.
+
+suites:
+  blobs     uncached GETs of 4 KiB and 16 MiB (the default)
+  replicas  replica reads per row, in two data centres of three nodes
+  peers     against the scylla crate, gocql, a Rust gateway, Apache James's
+            access pattern and nginx, with targets
+  sweep     other sizes, crowds, key spreads and clusters, against the gateway
+
+Each row gets new servers and keyspaces. Contenders warm up, then take turns.
+A wrong reply fails its row, and the exit status is then 1; a missed target is
+only shown. Every run's figures go to standard error.
+
+It installs and builds what it needs, except for the peers' compilers: peers
+and sweep need Rust 1.88 or later, and peers needs Go.
+"""
+
+import argparse
+import os
+import re
+import resource
+import signal
+import sys
+from collections.abc import Sequence
+from http.client import HTTPException
+from pathlib import Path
+from subprocess import TimeoutExpired
+from tempfile import TemporaryDirectory
+
+from . import chart, table
+from .cassandra import Node
+from .model import Failure, Result
+from .programs import ROOT, Programs
+from .runner import Row, Runner, say
+from .suites import SUITES
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number above 0")
+    return int(text)
+
+
+def pattern(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text, re.IGNORECASE)
+    except re.error as error:
+        raise argparse.ArgumentTypeError(str(error)) from error
+
+
+def node(text: str) -> Node:
+    host, _, port = text.rpartition(":")
+    if not host:
+        raise argparse.ArgumentTypeError(f"'{text}' is not HOST:PORT")
+    return Node(host, positive(port))
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="bench/run",
+        description=__doc__,
+        formatter_class=argparse.RawTextHelpFormatter,
+    )
+    add = parser.add_argument
+    add(
+        "suite",
+        nargs="?",
+        choices=SUITES,
+        default="blobs",
+        metavar="SUITE",
+        help="see above",
+    )
+    add(
+        "--rounds",
+        type=positive,
+        default=5,
+        metavar="N",
+        help="runs of each contender (5)",
+    )
+    add("--seconds", type=positive, default=2, metavar="S", help="length of a run (2)")
+    add(
+        "--only",
+        type=pattern,
+        default="",
+        metavar="REGEX",
+        help="the rows whose names match",
+    )
+    add("--list", action="store_true", help="print the rows' names and stop")
+    add("--chart", type=Path, metavar="FILE.svg", help="draw the ratios too")
+    add(
+        "--node",
+        type=node,
+        metavar="HOST:PORT",
+        help="a warm node, for rows that need just one",
+    )
+    add(
+        "--build-dir",
+        type=Path,
+        default=ROOT / "build",
+        metavar="DIR",
+        help="onehop's (build)",
+    )
+    add("--no-build", action="store_true", help="install and build nothing")
+    arguments = parser.parse_args()
+    if arguments.chart and not arguments.chart.parent.is_dir():
+        parser.error(f"argument --chart: there is no folder {arguments.chart.parent}")
+    return arguments
+
+
+def measure(
+    rows: Sequence[Row], arguments: argparse.Namespace
+) -> tuple[list[Result], list[str]]:
+    """The results of the rows that ran, and why each of the others failed."""
+    build_dir = arguments.build_dir.resolve()
+    build_dir.mkdir(parents=True, exist_ok=True)
+    programs = Programs(build_dir, build=not arguments.no_build)
+    programs.install_packages()
+    results: list[Result] = []
+    failures = []
+    with (
+        # Not in /tmp, which may be memory, where a commit log would sync for free.
+        TemporaryDirectory(prefix="bench-", dir=build_dir) as scratch,
+        Runner(
+            programs, Path(scratch), arguments.node, arguments.rounds, arguments.seconds
+        ) as runner,
+    ):
+        for row in rows:
+            try:
+                results += runner.run(row)
+            except (Failure, HTTPException, OSError, TimeoutExpired) as error:
+                say(f"  failed: {error}")
+                failures.append(f"{row.name}: {error}")
+    return results, failures
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    rows = [row for row in SUITES[arguments.suite]() if arguments.only.search(row.name)]
+    if not rows:
+        raise Failure(f"no row of {arguments.suite} matches; --list shows their names")
+    if arguments.list:
+        print(*(row.name for row in rows), sep="\n")
+        return 0
+
+    for ending in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
+        signal.signal(
+            ending, lambda number, _: sys.exit(128 + number)
+        )  # Unwinds, so cleans up.
+    _, descriptors = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (descriptors, descriptors))
+
+    results, failures = measure(rows, arguments)
+    if results:
+        print(table.markdown(results))
+        print(
+            f"\nMedians ± half the range. Rounds: {arguments.rounds}."
+            f" Cores, shared by the load, the server and Cassandra: {len(os.sched_getaffinity(0))}."
+        )
+        if arguments.chart:
+            arguments.chart.write_text(chart.svg(results))
+    for failure in failures:
+        print(f"\n**Failed:** {failure}")
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except Failure as failure:
+        sys.exit(f"bench/run: {failure}")

@@ -1,0 +1,108 @@
+"""The clusters that contenders run against."""
+
+import json
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from . import cql
+from .processes import cpu_seconds, daemon
+
+Topology = tuple[str, ...]
+"""Options of onehop-cluster."""
+
+ONE_NODE: Topology = ("--nodes", "1", "--heap", "2G")
+ONE_NODE_WITH_TLS: Topology = (*ONE_NODE, "--tls")
+THREE_NODES: Topology = ("--nodes", "3", "--heap", "1G")
+# For counting, never for timing. The dynamic snitch would send reads elsewhere now and then.
+TWO_DATA_CENTRES: Topology = (
+    "--nodes",
+    "3,3",
+    "--quick",
+    "--set",
+    "dynamic_snitch=false",
+)
+
+
+@dataclass(frozen=True)
+class Node:
+    host: str
+    port: int
+    ca_file: str | None = None
+    data_centre: str | None = None
+    pid: int | None = None
+
+    @property
+    def address(self) -> str:
+        return f"{self.host}:{self.port}"
+
+    def execute(self, statement: str) -> bytes:
+        return cql.execute(self.host, self.port, self.ca_file, statement)
+
+    def local_reads(self, keyspace: str, table: str) -> int:
+        """How often this node has read the table as a replica."""
+        (count,) = cql.integers(
+            self.execute(
+                "SELECT count FROM system_views.local_read_latency"
+                f" WHERE keyspace_name = '{keyspace}' AND table_name = '{table}'"
+            )
+        )
+        return count
+
+
+@dataclass
+class Cluster:
+    nodes: list[Node]
+    warm: bool
+
+    @property
+    def contact(self) -> Node:
+        return self.nodes[0]
+
+    def cpu_seconds(self) -> float:
+        """Zero for a node that was running already."""
+        return sum(sum(cpu_seconds(node.pid)) for node in self.nodes if node.pid)
+
+    def flush(self, keyspace: str) -> None:
+        """Moves all data to SSTables, lest one contender read memtables and another files.
+
+        Dropping a table makes a node flush every other, to free its commit log.
+        Unlike nodetool, that needs no JMX port.
+        """
+        for number, node in enumerate(self.nodes):
+            node.execute(f"CREATE TABLE {keyspace}.flush{number} (key int PRIMARY KEY)")
+            node.execute(f"DROP TABLE {keyspace}.flush{number}")
+
+
+@contextmanager
+def start_cluster(
+    launcher: Path, topology: Topology, scratch: Path
+) -> Iterator[Cluster]:
+    with (
+        TemporaryDirectory(dir=scratch) as folder,
+        daemon(
+            [launcher, "--dir", folder, *topology], scratch / "cluster.log"
+        ) as process,
+    ):
+        # The launcher has its own deadline, and output() fails once it gives up.
+        while not (ready := _json_lines(process.output())):
+            time.sleep(0.2)
+        report = json.loads(ready[0])
+        nodes = [
+            Node(
+                node["address"],
+                node["port"],
+                report.get("ca_file"),
+                node["dc"],
+                node["pid"],
+            )
+            for node in report["nodes"]
+        ]
+        yield Cluster(nodes, warm=False)
+
+
+def _json_lines(text: str) -> list[str]:
+    return [line for line in text.splitlines(keepends=True) if line.endswith("}\n")]

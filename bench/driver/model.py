@@ -1,0 +1,81 @@
+"""What a benchmark is made of: metrics, targets, and the samples that runs yield."""
+
+import operator
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import Enum
+from statistics import median
+
+SUBJECT = "onehop"
+
+
+class Failure(Exception):
+    """A run that must not count."""
+
+
+class Metric(Enum):
+    RATE = "requests/s"
+    THROUGHPUT = "MiB/s"
+    CPU = "µs of CPU per request"
+    USER_CPU = "µs of user CPU per request"
+    NODE_CPU = "µs of Cassandra's CPU per request"
+    P99 = "ms at p99"
+    ADDED_MEMORY = "MiB more resident"
+    PEAK_MEMORY = "MiB resident at most"
+    REFUSED = "% of requests refused"
+    REFUSAL_TIME = "ms to a 503, median"
+    REPLICA_READS = "replica reads per row"
+    REMOTE_READS = "remote replica reads per row"
+
+    @property
+    def higher_is_better(self) -> bool:
+        return self in (Metric.RATE, Metric.THROUGHPUT)
+
+
+Sample = dict[Metric, float]
+Trial = Callable[[], Sample]
+"""One timed run of one contender."""
+Trials = Mapping[str, Trial]
+Samples = Mapping[str, list[Sample]]
+
+
+@dataclass(frozen=True)
+class Line:
+    """One line of the table: a metric of onehop's, alone or beside a peer's."""
+
+    metric: Metric
+    peer: str | None = None
+    target: float | None = None
+    """The worst that passes: a ratio to the peer, or without one the value itself."""
+
+
+@dataclass(frozen=True)
+class Result:
+    work: str
+    line: Line
+    ours: list[float]
+    theirs: list[float]
+
+    @classmethod
+    def of(cls, work: str, line: Line, samples: Samples) -> "Result":
+        def values(name: str) -> list[float]:
+            return [
+                sample[line.metric] for sample in samples[name] if line.metric in sample
+            ]
+
+        return cls(work, line, values(SUBJECT), values(line.peer) if line.peer else [])
+
+    @property
+    def ratio(self) -> float | None:
+        if not self.ours or not self.theirs or median(self.theirs) == 0:
+            return None
+        return median(self.ours) / median(self.theirs)
+
+    @property
+    def met(self) -> bool | None:
+        """None without a target, or without a figure to hold against it."""
+        if self.line.target is None or not self.ours:
+            return None
+        figure = self.ratio if self.line.peer else median(self.ours)
+        passes = operator.ge if self.line.metric.higher_is_better else operator.le
+        return None if figure is None else bool(passes(figure, self.line.target))

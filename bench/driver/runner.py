@@ -1,0 +1,105 @@
+"""Runs a row: sets its stage, warms up, then lets the contenders take turns."""
+
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from .cassandra import ONE_NODE, Cluster, Node, Topology, start_cluster
+from .model import Failure, Line, Result, Sample, Samples, Trials
+from .programs import Programs
+from .stage import Stage
+from .table import number
+from .workloads import Workload
+
+# onehop reads at the regular level for the first two seconds of a keyspace's life.
+_WARM_UP_SECONDS = 3
+# A new JVM compiles for a long while, in units of one run.
+_COLD_NODE_RUNS = 15
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    workload: Workload
+    lines: Sequence[Line]
+    topology: Topology = ONE_NODE
+
+
+class Runner(ExitStack):
+    """Keeps one cluster at a time, for as long as rows ask for the same."""
+
+    def __init__(
+        self,
+        programs: Programs,
+        scratch: Path,
+        node: Node | None,
+        rounds: int,
+        seconds: int,
+    ) -> None:
+        super().__init__()
+        self._programs = programs
+        self._scratch = scratch
+        self._node = node
+        self._rounds = rounds
+        self._seconds = seconds
+        self._current: tuple[Topology, Cluster] | None = None
+
+    def run(self, row: Row) -> list[Result]:
+        say(row.name)
+        cluster = self._cluster(row.topology)
+        with TemporaryDirectory(dir=self._scratch) as folder, ExitStack() as cleanup:
+            stage = Stage(self._programs, cluster, Path(folder), self._seconds, cleanup)
+            trials = row.workload(stage)
+            self._warm_up(cluster, trials)
+            samples = self._take_turns(trials)
+        return [Result.of(row.name, line, samples) for line in row.lines]
+
+    def _cluster(self, topology: Topology) -> Cluster:
+        if self._current and self._current[0] == topology:
+            return self._current[1]
+        self._current = None
+        self.close()
+        if self._node and topology == ONE_NODE:
+            return Cluster([self._node], warm=True)
+        launcher = self._programs.own("onehop-cluster")
+        say(f"  starting Cassandra: {' '.join(topology)}")
+        cluster = self.enter_context(start_cluster(launcher, topology, self._scratch))
+        self._current = topology, cluster
+        return cluster
+
+    def _warm_up(self, cluster: Cluster, trials: Trials) -> None:
+        seconds = _WARM_UP_SECONDS if cluster.warm else _COLD_NODE_RUNS * self._seconds
+        end = time.monotonic() + seconds
+        while time.monotonic() < end:
+            for name in trials:
+                _attempt(trials, name, "warm-up")
+        cluster.warm = True
+
+    def _take_turns(self, trials: Trials) -> Samples:
+        names = list(trials)
+        samples: Samples = {name: [] for name in names}
+        for index in range(self._rounds):
+            first = index % len(names)  # Nobody always goes first.
+            for name in names[first:] + names[:first]:
+                samples[name].append(_attempt(trials, name, f"round {index + 1}"))
+        return samples
+
+
+def _attempt(trials: Trials, name: str, label: str) -> Sample:
+    try:
+        sample = trials[name]()
+    except (Failure, OSError) as error:
+        raise Failure(f"{name}: {error}") from error
+    figures = "; ".join(
+        f"{number(value)} {metric.value}" for metric, value in sample.items()
+    )
+    say(f"  {label}, {name}: {figures}")
+    return sample
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
