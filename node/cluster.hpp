@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "onehop/node/certificates.hpp"
 #include "onehop/node/files.hpp"
 #include "onehop/node/node.hpp"
 
@@ -57,7 +58,7 @@ class Cluster {
   // Starts the nodes that are not running, side by side, and settles.
   void start(const std::stop_token& stop = {});
   // Stops all nodes in good order, side by side.
-  void stop();
+  void stop() const;
   // Waits until each running node takes every other for alive, and all agree on the schema.
   // None may be frozen.
   void settle(const std::stop_token& stop = {}) const;
@@ -65,13 +66,15 @@ class Cluster {
   Node& add_node(const Placement& placement = {});
 
  private:
+  void configure_security();
   NodeConfig configure_next(const Placement& placement) const;
-  void create_login(const std::stop_token& stop);
+  void settle_as(const Access& login, const std::stop_token& stop) const;
 
   ClusterOptions options_;
   Installation installation_ = Installation::find();
   std::optional<TempDir> temporary_;
   std::string subnet_;  // "127.x.y."
+  std::optional<CertificateAuthority> authority_;
   NodeConfig common_;
   std::deque<Node> nodes_;
 };

@@ -11,6 +11,8 @@ namespace onehop::node {
 // Top-level keys of cassandra.yaml, each with its value as one line of YAML.
 using Settings = std::map<std::string, std::string>;
 
+inline constexpr std::string_view log_name = "cassandra.log";
+
 struct Placement {
   std::string dc = "dc1";
   std::string rack = "rack1";
@@ -34,7 +36,7 @@ struct NodeConfig {
   std::optional<int> shared_descriptor{};           // Stays open until the JVM has died.
 };
 
-// Writes conf/, which the two command lines read.
+// Writes conf/, which the two command lines read. They are to be run in the node's directory.
 void write_conf(const NodeConfig& config);
 std::vector<std::string> daemon_argv(const Installation& installation, const NodeConfig& config);
 std::vector<std::string> nodetool_argv(const Installation& installation, const NodeConfig& config);

@@ -10,7 +10,7 @@ namespace onehop::node {
 //   password, port   what a client needs
 //   users.lock       shared by every process that uses the node; the port changes only when there is none
 //   owner.lock       held by the process that runs the node, and by the JVM until it is quite dead
-//   unfinished       exists until the node has started once
+//   unfinished       becomes `created` when the node has started once, and before anyone can log in
 class PrivateDirectory {
  public:
   explicit PrivateDirectory(const std::filesystem::path& path);

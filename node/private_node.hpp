@@ -8,14 +8,10 @@
 
 #include "onehop/node/config.hpp"
 #include "onehop/node/error.hpp"
+#include "onehop/node/heap.hpp"
 #include "onehop/node/private_directory.hpp"
 
 namespace onehop::node {
-
-class Node;
-
-// A quarter of the memory that this process may use, from 512 MiB to 8 GiB.
-std::size_t default_heap_mib();
 
 struct PrivateNodeOptions {
   std::filesystem::path directory;  // The node's alone. Created if absent.
@@ -46,7 +42,7 @@ class PrivateNode {
   void supervise(const std::stop_token& stop);
   void follow(const std::stop_token& stop);
   void run_node(const std::stop_token& stop);
-  void secure(const Node& node, const std::stop_token& stop) const;
+  NodeConfig node_config() const;
   void announce(std::exception_ptr failure = nullptr);
 
   PrivateNodeOptions options_;

@@ -76,4 +76,7 @@ struct Output {
 // Runs a command to its end.
 Output run(Command command);
 
+// The same, but throws Error unless the command succeeds.
+std::string output_of(const Command& command);
+
 }  // namespace onehop::node
