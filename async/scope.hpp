@@ -21,8 +21,16 @@ class Scope {
   Task<> join();
 
  private:
+  struct Member {
+    asio::cancellation_signal signal;
+    bool running = false;
+  };
+  struct Completion;
+
+  Task<> run(Member& member, Task<> task);
+
   Executor executor_;
-  std::list<asio::cancellation_signal> tasks_;
+  std::list<Member> tasks_;
   Event emptied_;
   bool cancelled_ = false;
 };
