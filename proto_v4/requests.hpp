@@ -27,8 +27,14 @@ class Values {
 
   template <class T>
   void add(const T& value) {
-    Writer out(bytes_);
-    write_bound(out, value);
+    const std::size_t start = bytes_.size();
+    try {
+      Writer out(bytes_);
+      write_bound(out, value);
+    } catch (...) {
+      bytes_.resize(start);
+      throw;
+    }
     ++count_;
   }
 
