@@ -20,7 +20,8 @@ struct ServerOptions {
   // Names, without a port, that the Host header may have besides localhost and loopback addresses.
   std::vector<std::string> allowed_hosts{};
 
-  // Turns an exception from a handler into a reply. What it leaves alone is logged and answered with 500.
+  // Turns an exception from a handler into a reply. One for which it gives nothing, or which it lets
+  // escape, is logged and answered with 500.
   std::function<std::optional<Problem>(const std::exception_ptr&)> translate{};
 
   std::size_t max_connections = 16384;       // further ones get 503 and are closed

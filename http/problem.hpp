@@ -10,7 +10,7 @@ namespace onehop::http {
 // An error reply (RFC 9457). Throw it from a handler, or give it to Exchange::reply where speed matters.
 class Problem : public std::exception {
  public:
-  // `type` is a literal such as "bad-bucket-name", one for each kind of error. `detail` may hold any bytes.
+  // `type` is a slug such as "bad-bucket-name", one for each kind of error. `detail` may hold any bytes.
   Problem(int status, std::string_view type, std::string detail)
       : status_(status), type_(type), detail_(std::move(detail)) {}
 
@@ -23,7 +23,7 @@ class Problem : public std::exception {
 
  private:
   int status_;
-  std::string_view type_;
+  std::string type_;
   std::string detail_;
 };
 

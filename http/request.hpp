@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "onehop/http/text.hpp"
+
 namespace onehop::http {
 
 // A header field or a parameter.
@@ -26,7 +28,12 @@ struct Request {
   bool http_1_0 = false;
 
   // `name` is in any case.
-  std::optional<std::string_view> header(std::string_view name) const;
+  std::optional<std::string_view> header(std::string_view name) const {
+    for (const Field& field : headers) {
+      if (equal_ignoring_case(field.name, name)) return field.value;
+    }
+    return std::nullopt;
+  }
 };
 
 }  // namespace onehop::http
