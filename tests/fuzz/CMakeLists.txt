@@ -23,3 +23,4 @@ endfunction()
 
 onehop_fuzzer(response_fuzzer SOURCES response_fuzzer.cpp LIBRARIES onehop::proto_v4)
 onehop_fuzzer(value_fuzzer SOURCES value_fuzzer.cpp LIBRARIES onehop::proto_v4)
+onehop_fuzzer(range_fuzzer SOURCES range_fuzzer.cpp LIBRARIES onehop::http)
