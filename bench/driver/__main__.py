@@ -7,9 +7,10 @@ suites:
             access pattern and nginx, with targets
   sweep     other sizes, crowds, key spreads and clusters, against the gateway
 
-Each row gets new servers and keyspaces. Contenders warm up, then take turns.
-A wrong reply fails its row, and the exit status is then 1; a missed target is
-only shown. Every run's figures go to standard error.
+Each row gets new servers and keyspaces. Contenders warm up until Cassandra's
+JIT compiler is quiet, then take turns. A wrong reply fails its row, and the
+exit status is then 1; a missed target is only shown. Every run's figures go to
+standard error.
 
 It installs and builds what it needs, except for the peers' compilers: peers
 and sweep need Rust 1.88 or later, and peers needs Go.

@@ -28,17 +28,17 @@ class WrongStatus(Failure):
 class BlobClient(HTTPConnection):
     def __init__(self, port: int) -> None:
         super().__init__("127.0.0.1", port, timeout=60)
-        self._buffer = bytearray()
+        self._body = bytearray()
 
     def download(self, path: str, expected: bytes | bytearray) -> Reply:
-        if len(self._buffer) != len(expected):
-            self._buffer = bytearray(len(expected))
+        if len(self._body) != len(expected):
+            self._body = bytearray(len(expected))
         start = time.perf_counter()
         response = self._ask("GET", path, None, HTTPStatus.OK)
         announced = response.length
-        received = response.readinto(self._buffer)
+        received = response.readinto(self._body)
         seconds = time.perf_counter() - start
-        if not announced == received == len(expected) or self._buffer != expected:
+        if not announced == received == len(expected) or self._body != expected:
             raise Failure(f"GET {path} gave other bytes than were stored")
         return Reply(seconds, _head_size(response) + received)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from . import cql
-from .processes import cpu_seconds, daemon
+from .processes import cpu_seconds, daemon, thread_cpu_seconds
 
 Topology = tuple[str, ...]
 """Options of onehop-cluster."""
@@ -53,10 +53,9 @@ class Node:
         return count
 
 
-@dataclass
+@dataclass(frozen=True)
 class Cluster:
     nodes: list[Node]
-    warm: bool
 
     @property
     def contact(self) -> Node:
@@ -65,6 +64,11 @@ class Cluster:
     def cpu_seconds(self) -> float:
         """Zero for a node that was running already."""
         return sum(sum(cpu_seconds(node.pid)) for node in self.nodes if node.pid)
+
+    def compiler_seconds(self) -> float:
+        """What the JVMs have spent on compiling; zero likewise."""
+        pids = (node.pid for node in self.nodes if node.pid)
+        return sum(thread_cpu_seconds(pid, "Compiler") for pid in pids)
 
     def flush(self, keyspace: str) -> None:
         """Moves all data to SSTables, lest one contender read memtables and another files.
@@ -101,7 +105,7 @@ def start_cluster(
             )
             for node in report["nodes"]
         ]
-        yield Cluster(nodes, warm=False)
+        yield Cluster(nodes)
 
 
 def _json_lines(text: str) -> list[str]:

@@ -6,18 +6,20 @@ from html import escape
 
 from .model import Result
 
-_WIDTH, _PLOT_LEFT, _PLOT_RIGHT = 960, 590, 900
+_WIDTH, _PLOT_LEFT, _PLOT_RIGHT = 980, 620, 920
 _TOP, _LINE_HEIGHT = 56, 22
 # It paints its own background, so it is legible even where a page's theme is not the system's.
 _STYLE = """<style>
-  svg { --paper: #fff; --ink: #1f2328; --faint: #59636e; --grid: #d1d9e0; --good: #0969da; --bad: #bc4c00 }
-  @media (prefers-color-scheme: dark) {
-    svg { --paper: #0d1117; --ink: #f0f6fc; --faint: #9198a1; --grid: #3d444d; --good: #4493f8; --bad: #f0883e }
-  }
-  text { font: 12px system-ui, sans-serif; fill: var(--ink) }
+  text { font-family: system-ui, sans-serif; font-size: 12px }
   .title { font-size: 14px; font-weight: 600 }
-  .paper { fill: var(--paper) } .faint { fill: var(--faint) } .grid { fill: var(--grid) }
-  .good { fill: var(--good) } .bad { fill: var(--bad) } .target { fill: var(--ink) }
+  text, .target { fill: #1f2328 } .faint { fill: #59636e }
+  .paper { fill: #ffffff } .grid { fill: #d1d9e0 }
+  .good { fill: #0969da } .bad { fill: #bc4c00 }
+  @media (prefers-color-scheme: dark) {
+    text, .target { fill: #f0f6fc } .faint { fill: #9198a1 }
+    .paper { fill: #0d1117 } .grid { fill: #3d444d }
+    .good { fill: #4493f8 } .bad { fill: #f0883e }
+  }
 </style>"""
 
 
@@ -60,7 +62,8 @@ def _shapes(results: Sequence[Result]) -> Iterator[str]:
         )
     for doubling in range(low, high + 1):
         yield _box("grid", x(doubling), _TOP - 4, 1, bottom - _TOP + 4)
-        yield _text("faint", x(doubling), _TOP - 10, f"{2.0**doubling:g}x", "middle")
+        label = f"{2**doubling}x" if doubling >= 0 else f"1/{2**-doubling}"
+        yield _text("faint", x(doubling), _TOP - 10, label, "middle")
 
     for index, (result, advantage) in enumerate(bars):
         y, line = _TOP + index * _LINE_HEIGHT, result.line

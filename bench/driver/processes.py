@@ -3,7 +3,7 @@
 import os
 import subprocess
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from .model import Failure
@@ -70,11 +70,25 @@ def daemon(command: Command, log: Path) -> Iterator[Daemon]:
             process.wait()
 
 
-def cpu_seconds(pid: int) -> tuple[float, float]:
-    """User and system time, over all of the process's threads."""
-    after_name = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+def _cpu_seconds(stat: str) -> tuple[float, float]:
+    after_name = stat.rpartition(")")[2].split()
     ticks = os.sysconf("SC_CLK_TCK")
     return int(after_name[11]) / ticks, int(after_name[12]) / ticks
+
+
+def cpu_seconds(pid: int) -> tuple[float, float]:
+    """User and system time, over all of the process's threads."""
+    return _cpu_seconds(Path(f"/proc/{pid}/stat").read_text())
+
+
+def thread_cpu_seconds(pid: int, name: str) -> float:
+    """The time of the living threads whose names contain `name`."""
+    total = 0.0
+    for thread in Path(f"/proc/{pid}/task").iterdir():
+        with suppress(FileNotFoundError, ProcessLookupError):
+            if name in (stat := (thread / "stat").read_text()):
+                total += sum(_cpu_seconds(stat))
+    return total
 
 
 def memory_mib(pid: int, field: str) -> float:

@@ -15,10 +15,9 @@ from .stage import Stage
 from .table import number
 from .workloads import Workload
 
-# onehop reads at the regular level for the first two seconds of a keyspace's life.
-_WARM_UP_SECONDS = 3
-# A new JVM compiles for a long while, in units of one run.
-_COLD_NODE_RUNS = 15
+# In seconds. onehop reads at the regular level for the first two of a keyspace's life.
+_SHORTEST_WARM_UP, _LONGEST_WARM_UP = 3, 60
+_QUIET_COMPILER = 0.1  # Of one core.
 
 
 @dataclass(frozen=True)
@@ -54,7 +53,7 @@ class Runner(ExitStack):
         with TemporaryDirectory(dir=self._scratch) as folder, ExitStack() as cleanup:
             stage = Stage(self._programs, cluster, Path(folder), self._seconds, cleanup)
             trials = row.workload(stage)
-            self._warm_up(cluster, trials)
+            _warm_up(cluster, trials)
             samples = self._take_turns(trials)
         return [Result.of(row.name, line, samples) for line in row.lines]
 
@@ -64,20 +63,12 @@ class Runner(ExitStack):
         self._current = None
         self.close()
         if self._node and topology == ONE_NODE:
-            return Cluster([self._node], warm=True)
+            return Cluster([self._node])
         launcher = self._programs.own("onehop-cluster")
         say(f"  starting Cassandra: {' '.join(topology)}")
         cluster = self.enter_context(start_cluster(launcher, topology, self._scratch))
         self._current = topology, cluster
         return cluster
-
-    def _warm_up(self, cluster: Cluster, trials: Trials) -> None:
-        seconds = _WARM_UP_SECONDS if cluster.warm else _COLD_NODE_RUNS * self._seconds
-        end = time.monotonic() + seconds
-        while time.monotonic() < end:
-            for name in trials:
-                _attempt(trials, name, "warm-up")
-        cluster.warm = True
 
     def _take_turns(self, trials: Trials) -> Samples:
         names = list(trials)
@@ -87,6 +78,20 @@ class Runner(ExitStack):
             for name in names[first:] + names[:first]:
                 samples[name].append(_attempt(trials, name, f"round {index + 1}"))
         return samples
+
+
+def _warm_up(cluster: Cluster, trials: Trials) -> None:
+    """Discards rounds until Cassandra has compiled the code that this work needs."""
+    start = time.monotonic()
+    while (round_start := time.monotonic()) < start + _LONGEST_WARM_UP:
+        compiled_before = cluster.compiler_seconds()
+        for name in trials:
+            _attempt(trials, name, "warm-up")
+        now = time.monotonic()
+        compiling = (cluster.compiler_seconds() - compiled_before) / (now - round_start)
+        if now > start + _SHORTEST_WARM_UP and compiling < _QUIET_COMPILER:
+            return
+    say("  Cassandra is still compiling; measuring all the same")
 
 
 def _attempt(trials: Trials, name: str, label: str) -> Sample:

@@ -8,7 +8,7 @@ local sent = 0
 
 function init(arguments)
   size, tag = tonumber(arguments[1]), arguments[2]
-  head = wrk.format("POST", nil, { Host = wrk.headers.Host, ["Content-Length"] = size })
+  head = wrk.format("POST", nil, nil, string.rep(" ", size)):sub(1, -size - 1)
   -- Slices of a large pool, so that neighbouring blobs do not compress together either.
   pool = assert(io.open("/dev/urandom", "rb")):read(pool_size + size)
 end
