@@ -44,7 +44,7 @@ class Reader {
 
   std::string_view raw(std::size_t size) {
     if (size > rest_.size()) throw_truncated();
-    const std::string_view taken(rest_.data(), size);
+    const std::string_view taken = rest_.substr(0, size);
     rest_.remove_prefix(size);
     return taken;
   }
@@ -52,7 +52,8 @@ class Reader {
   template <WireNumber T>
   T number() {
     T value;
-    std::memcpy(&value, raw(sizeof value).data(), sizeof value);
+    const std::string_view bytes = raw(sizeof value);
+    std::memcpy(&value, bytes.data(), bytes.size());
     return boost::endian::big_to_native(value);
   }
 
