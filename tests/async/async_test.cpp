@@ -19,7 +19,7 @@ using testing::HasSubstr;
 
 // Tests turn the loop by hand, and tasks leave a letter in `trace` for each step that they reach.
 class Async : public testing::Test {
- protected:
+ public:
   Async() {
     spdlog::set_default_logger(
         std::make_shared<spdlog::logger>("", std::make_shared<spdlog::sinks::ostream_sink_st>(log)));
