@@ -300,6 +300,7 @@ struct FaultProxy::State {
 FaultProxy::FaultProxy(const Endpoint& node, const Endpoint& listen)
     : state_(std::make_unique<State>(node, listen)) {}
 
+// NOLINTNEXTLINE(bugprone-exception-escape): posting fails only when memory runs out
 FaultProxy::~FaultProxy() {
   asio::post(state_->loop, [&state = *state_] {
     state.scope.cancel();
