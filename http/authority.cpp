@@ -17,9 +17,9 @@ std::optional<Authority> split_authority(std::string_view text) {
 std::optional<ip::address> loopback_address(std::string_view host) {
   if (host == "127.0.0.1" || equal_ignoring_case(host, "localhost")) return ip::address_v4::loopback();
   boost::system::error_code error;
-  const ip::address address = host.starts_with('[') && host.ends_with(']')
-                                  ? ip::address(ip::make_address_v6(host.substr(1, host.size() - 2), error))
-                                  : ip::address(ip::make_address_v4(host, error));
+  ip::address address = host.starts_with('[') && host.ends_with(']')
+                            ? ip::address(ip::make_address_v6(host.substr(1, host.size() - 2), error))
+                            : ip::address(ip::make_address_v4(host, error));
   if (error || !address.is_loopback()) return std::nullopt;
   return address;
 }

@@ -6,14 +6,12 @@
 #include <string>
 #include <string_view>
 
+#include <boost/json/fwd.hpp>
+
 #include "onehop/async/task.hpp"
 #include "onehop/base/bytes.hpp"
 #include "onehop/http/problem.hpp"
 #include "onehop/http/request.hpp"
-
-namespace boost::json {
-class value;
-}
 
 namespace onehop::http {
 
