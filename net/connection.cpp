@@ -75,8 +75,10 @@ Task<std::shared_ptr<Connection>> Connection::open(Address address, ConnectionOp
     if (!cancelled) connection->close(Error(Failure::unavailable, "the node did not answer in time"));
   });
   if (!options.tls.server_name.empty()) identity = options.tls.server_name;
+  bool greeted = false;
   try {
     co_await connection->transport_.connect(address, options.tls, std::move(identity));
+    greeted = true;
     connection->run(connection->read_loop());
     connection->run(connection->write_loop());
     co_await connection->start_up();
@@ -86,9 +88,12 @@ Task<std::shared_ptr<Connection>> Connection::open(Address address, ConnectionOp
   } catch (const std::exception& error) {
     connection->close(Error(Failure::unavailable, error.what()));
   }
+  // A node that wants TLS just hangs up, but so does a port forwarder whose node is not up yet.
+  const bool hung_up = greeted && !options.tls.enabled && !connection->spoke_;
   const Error& cause = *connection->closed_;
   throw Error(cause.kind() == Failure::misconfigured ? cause.kind() : Failure::unavailable,
-              fmt::format("cannot connect to {}: {}", address.to_string(), cause.what()));
+              fmt::format("cannot connect to {}: {}{}", address.to_string(), cause.what(),
+                          hung_up ? " (if it requires TLS, set tls.enabled)" : ""));
 }
 
 Task<> Connection::start_up() {
@@ -128,10 +133,10 @@ void Connection::run(Task<> loop) {
 }
 
 Task<> Connection::read_loop() {
-  for (bool first = true; !closed_; first = false) {
+  while (!closed_) {
     const std::span<char> space = reader_.space();
     reader_.commit(co_await transport_.read_some(space));
-    if (first && static_cast<std::uint8_t>(space.front()) != cql::response_version) {
+    if (!std::exchange(spoke_, true) && static_cast<std::uint8_t>(space.front()) != cql::response_version) {
       throw Error(Failure::misconfigured,
                   "it does not speak CQL protocol v4: check the port, and tls.enabled");
     }

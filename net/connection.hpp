@@ -72,8 +72,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
   bool writer_idle_ = false;
 
   Heartbeat heartbeat_;
-  bool heard_ = true;  // since the last tick
-  bool busy_ = false;  // at the last tick
+  bool spoke_ = false;  // ever
+  bool heard_ = true;   // since the last tick
+  bool busy_ = false;   // at the last tick
   Instant quiet_since_;
   std::optional<Instant> silent_since_;
   std::optional<Error> closed_;

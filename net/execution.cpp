@@ -88,6 +88,11 @@ void Execution::send(Attempt& attempt) {
     if (preparing && bound.statement->needs_preparing()) return prepare(attempt, *bound.statement);
   }
 
+  // Only its PREPARE was hedged: the statement itself must be on its way to one node at a time.
+  if (!idempotent_) {
+    other(attempt).abandon();
+    hedge_time_ = Instant::max();
+  }
   attempt.preparing = nullptr;
   cql::Request request = work_.to_request(levels_);
   request.tracing = session_.log_.claim_trace(now_);
@@ -155,13 +160,12 @@ void Execution::handle_prepared(Attempt& attempt, cql::Response& response) {
   Statement& statement = *attempt.preparing;
   auto* prepared = response.as<cql::Prepared>();
   if (prepared == nullptr) throw Error(Failure::failed, "PREPARE got an unexpected reply");
-  if (!statement.prepared)
-    statement.adopt(std::move(*prepared));
-  else if (prepared->id != statement.prepared->id)
+  if (statement.prepared && prepared->id != statement.prepared->id)
     throw Error(Failure::failed, "a statement's id has changed");
+  statement.adopt(std::move(*prepared));
   if (attempt.preparations > 0) return send(attempt);
 
-  // Only now can the request be routed. Nothing but PREPARE has been sent, so it may start afresh.
+  // Only now can the request be routed. It is idempotent or still unsent, so it may start afresh.
   other(attempt).abandon();
   attempt.hedge = false;
   hedge_time_ = Instant::max();
@@ -190,7 +194,7 @@ bool Execution::prepare_again(Attempt& attempt, const cql::ServerError& error) {
 
 void Execution::handle_setback(Attempt& attempt, const Error& error, const cql::ServerError* reply,
                                bool written) {
-  const Verdict verdict = judge({reply, written, idempotent_, replica_retries_});
+  const Verdict verdict = judge({reply, written, idempotent_, work_.is_conditional(), replica_retries_});
   if (verdict == Verdict::fail && error.kind() == Failure::rejected) throw error;
 
   Node* node = verdict == Verdict::fail        ? nullptr

@@ -20,10 +20,7 @@ Verdict judge(const Setback& setback) {
     case bootstrapping: return Verdict::next_node;  // The coordinator refused before it did anything.
     case unavailable:
       // Likewise, except that a conditional write may have been accepted before replicas went missing.
-      return shortfall != nullptr && shortfall->consistency != cql::Consistency::serial &&
-                     shortfall->consistency != cql::Consistency::local_serial
-                 ? Verdict::next_node
-                 : elsewhere_if_safe;
+      return setback.conditional ? elsewhere_if_safe : Verdict::next_node;
 
     case read_timeout:
       // Enough replicas are alive, and the one that was asked for the data will not be asked again.

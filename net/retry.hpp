@@ -13,6 +13,7 @@ struct Setback {
   const cql::ServerError* error = nullptr;  // none if the connection broke
   bool written = true;                      // false if the statement cannot have reached the node
   bool idempotent = false;
+  bool conditional = false;
   // Earlier retries of this request that were caused by its replicas rather than by a coordinator.
   int replica_retries = 0;
 };

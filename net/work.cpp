@@ -10,6 +10,8 @@ void Statement::adopt(cql::Prepared result) {
   try {
     check_types(result);
   } catch (const cql::TypeMismatch& error) {
+    // A table that was dropped and created anew keeps its statements' ids. Let every result show its types.
+    skip_metadata = false;
     throw cql::TypeMismatch(fmt::format("{}, in: {}", error.what(), text));
   }
   // ALTER can change the columns behind a * and the fields of a UDT, and protocol v4 would not tell us.
