@@ -1,0 +1,45 @@
+// Moving a blob's bytes to and from its chunks, a bounded window of them at a time.
+#pragma once
+
+#include <functional>
+
+#include "onehop/store/blob/chunks.hpp"
+#include "onehop/store/blob/record.hpp"
+#include "onehop/store/window.hpp"
+
+namespace onehop::store {
+
+struct Source {
+  // Fills the start of the space, and gives 0 at the end. It must throw if the bytes are cut short.
+  std::function<Task<std::size_t>(std::span<char>)> read_some;
+  std::optional<std::uint64_t> size{};  // if it is known
+};
+
+struct Uploaded {
+  Digest id;
+  std::uint64_t size = 0;
+  std::string record;
+};
+
+// Reads the source to its end and stores its chunks, if it needs any. Nothing names them yet.
+Task<Uploaded> upload(Database& database, Chunks& chunks, const BlobOptions& options, Source source);
+
+// A range of a blob, piece by piece. It reads ahead only while the pieces are being taken.
+class Download {
+ public:
+  Download(Database& database, Chunks& chunks, const BlobOptions& options, BlobRecord record,
+           std::uint64_t offset, std::uint64_t length);
+
+  bool finished() const { return offset_ == end_; }
+  Task<Bytes> next();
+
+ private:
+  Chunks& chunks_;
+  BlobRecord record_;
+  std::uint64_t offset_;
+  std::uint64_t end_;
+  std::size_t next_chunk_;  // to be asked for
+  Window<Bytes> window_;
+};
+
+}  // namespace onehop::store

@@ -1,0 +1,30 @@
+// Every table of every store. A released line never changes: a new version adds lines.
+#include "onehop/store/schema.hpp"
+
+namespace onehop::store {
+namespace {
+
+// Content is compressed before it is sent, so the node would only spend time on trying again.
+constexpr std::string_view content = "AND compression = {'enabled': false}";
+
+constexpr Table all_tables[] = {
+    // See deletion.hpp.
+    {1, "delete_slots",
+     "part int, slot smallint, noticed bigint, deferred bigint, replayed bigint, PRIMARY KEY (part, slot)"},
+    {1, "pending_deletes",
+     "slot smallint, source text, key blob, time bigint, PRIMARY KEY (slot, source, key, time)"},
+
+    // See blob/chunks.hpp, blob/record.hpp and blob/listing.hpp.
+    {1, "chunks", "key blob PRIMARY KEY, data blob, touched bigint, condemned bigint", content},
+    {1, "blobs", "key blob PRIMARY KEY, data blob", content},
+    {1, "listing", "bucket text, prefix blob, id blob, size bigint, PRIMARY KEY ((bucket, prefix), id)"},
+    {1, "buckets", "name text PRIMARY KEY, samples set<smallint>"},
+};
+
+}  // namespace
+
+std::span<const Table> tables() {
+  return all_tables;
+}
+
+}  // namespace onehop::store

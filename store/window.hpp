@@ -1,0 +1,74 @@
+#pragma once
+
+#include <list>
+
+#include "onehop/async/future.hpp"
+#include "onehop/store/database.hpp"
+
+namespace onehop::store {
+
+// Bounded fan-out: tasks run side by side, and their results are taken in order. A task must own its
+// arguments, because it runs to its end even if the window is dropped.
+//
+// Every window may have one task. More come out of an allowance that the thread's windows share, so a
+// thousand transfers at once do not need a thousand full windows of memory.
+template <class T = void>
+class Window {
+ public:
+  Window(Database& database, std::size_t width) : database_(database), width_(width) {}
+  Window(const Window&) = delete;
+  Window& operator=(const Window&) = delete;
+  ~Window() { database_.window_allowance += borrowed(); }
+
+  bool empty() const { return tasks_.empty(); }
+  bool has_room() const { return empty() || (tasks_.size() < width_ && database_.window_allowance > 0); }
+  // Whether the tasks are well ahead of whoever takes their results.
+  bool ahead() const { return tasks_.size() >= 2 && tasks_.front().ready() && tasks_.back().ready(); }
+
+  // Needs room.
+  void start(Task<T> task) {
+    if (!empty()) --database_.window_allowance;
+    tasks_.emplace_back(database_.session.executor(), std::move(task));
+  }
+
+  // The result of the oldest task.
+  Task<T> next() {
+    Task<T> result = tasks_.front().get();
+    tasks_.pop_front();
+    if (!empty()) ++database_.window_allowance;
+    return result;
+  }
+
+  // For tasks without a result: starts one as soon as there is room, and waits for all.
+  Task<> add(Task<T> task) {
+    while (!has_room()) co_await next();
+    start(std::move(task));
+  }
+  Task<> finish() {
+    while (!empty()) co_await next();
+  }
+
+ private:
+  std::size_t borrowed() const { return empty() ? 0 : tasks_.size() - 1; }
+
+  Database& database_;
+  std::size_t width_;
+  std::list<async::Future<T>> tasks_;
+};
+
+// The results of make_task(0) to make_task(count - 1), in order, with at most `width` running at once.
+template <class MakeTask, class T = typename std::invoke_result_t<MakeTask, std::size_t>::value_type>
+Task<std::vector<T>> gather(Database& database, std::size_t width, std::size_t count, MakeTask make_task) {
+  Window<T> window(database, width);
+  std::vector<T> results;
+  for (std::size_t started = 0; results.size() < count;) {
+    if (started < count && window.has_room()) {
+      window.start(make_task(started++));
+    } else {
+      results.push_back(co_await window.next());
+    }
+  }
+  co_return results;
+}
+
+}  // namespace onehop::store
