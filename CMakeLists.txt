@@ -29,7 +29,6 @@ enable_testing()
 
 # From the bottom up: a folder may use only those before it.
 foreach(folder base async proto_v4 net node store http app tests bench)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
+include(cmake/install.cmake)

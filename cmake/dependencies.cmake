@@ -12,3 +12,9 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(lz4 REQUIRED IMPORTED_TARGET liblz4)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
+
+# Coroutine frames and network buffers come and go with every request. The sanitizers bring their own malloc.
+add_library(onehop::allocator INTERFACE IMPORTED)
+if(NOT ONEHOP_SANITIZE)
+  target_link_libraries(onehop::allocator INTERFACE mimalloc)
+endif()

@@ -3,6 +3,4 @@ onehop_layer(authority.cpp connection.cpp content.cpp etag.cpp exchange.cpp guar
 target_link_libraries(onehop_http PUBLIC onehop::async Boost::json)
 onehop_precompile(onehop_http)
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/routes/CMakeLists.txt)
-  add_subdirectory(routes)
-endif()
+add_subdirectory(routes)

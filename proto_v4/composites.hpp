@@ -32,7 +32,8 @@ template <class T, class... Field>
 struct Fields<T, std::tuple<Field&...>> {
   static constexpr std::array<bool (*)(const DataType&), sizeof...(Field)> acceptors{&accepts<Field>...};
   template <class Wanted>
-  static constexpr bool has = (... || (std::same_as<Field, Wanted> || std::same_as<Field, std::optional<Wanted>>));
+  static constexpr bool has =
+      (... || (std::same_as<Field, Wanted> || std::same_as<Field, std::optional<Wanted>>));
 
   // Calls `read` once per field, in order, with the field's std::type_identity.
   template <class Read>

@@ -1,0 +1,8 @@
+onehop_layer(backend.cpp cluster_report.cpp config.cpp metrics.cpp operator_routes.cpp serve.cpp settings.cpp worker.cpp)
+target_link_libraries(onehop_app PUBLIC onehop::routes onehop::node tomlplusplus::tomlplusplus
+                                 PRIVATE absl::strings absl::time CLI11::CLI11 PkgConfig::prometheus)
+onehop_precompile(onehop_app)
+
+add_executable(onehop main.cpp)
+target_link_libraries(onehop PRIVATE onehop::allocator onehop::app CLI11::CLI11)
+target_compile_definitions(onehop PRIVATE ONEHOP_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <spdlog/common.h>
+
+#include "onehop/http/options.hpp"
+#include "onehop/net/options.hpp"
+#include "onehop/node/private_node.hpp"
+#include "onehop/store/options.hpp"
+
+namespace onehop::app {
+
+// conf/onehop.toml describes every setting.
+struct Config {
+  Config();
+
+  std::string listen = "127.0.0.1:8080";
+  http::ServerOptions server;
+  net::SessionOptions cassandra;  // With no contact points, the private node is used.
+  node::PrivateNodeOptions private_node{.directory = "onehop-data"};
+  store::Options store;
+  store::BlobOptions blobs;
+  spdlog::level::level_enum log_level = spdlog::level::info;
+};
+
+// Its message is one line that says where the fault is and what to change.
+struct BadConfig : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// A setting given as text: TOML, or else a plain string.
+struct Override {
+  std::string origin;  // such as "--listen"
+  std::string key;     // such as "server.listen"
+  std::string value;
+};
+
+struct ConfigSources {
+  std::string file{};                      // none if empty
+  std::vector<std::string> environment{};  // NAME=VALUE
+  std::vector<Override> flags{};
+};
+
+// Flags beat ONEHOP_* variables, which beat the file. Throws BadConfig.
+Config load_config(const ConfigSources& sources);
+
+}  // namespace onehop::app

@@ -1,0 +1,87 @@
+#include <cstdio>
+
+#include <CLI/CLI.hpp>
+#include <spdlog/sinks/stdout_color_sinks.h>
+#include <spdlog/spdlog.h>
+#include <unistd.h>
+
+#include "onehop/app/serve.hpp"
+
+namespace onehop::app {
+namespace {
+
+constexpr int usage_error = 2;
+
+// A flag that is short for a setting.
+void add_flag(CLI::App& command, ConfigSources& sources, const std::string& flag, const std::string& type,
+              const std::string& key, const std::string& help) {
+  const auto record = [&sources, flag, key](const std::string& value) {
+    sources.flags.push_back({flag, key, value});
+  };
+  command.add_option_function<std::string>(flag, record, help)->type_name(type);
+}
+
+// What every command takes.
+void add_common_flags(CLI::App& command, ConfigSources& sources) {
+  command.add_option("--config", sources.file, "A TOML file of settings; see conf/onehop.toml")
+      ->type_name("FILE");
+  add_flag(command, sources, "--cassandra", "HOST[:PORT],...", "cassandra.contact_points",
+           "The cluster to use. Without one, onehop runs a private node");
+  add_flag(command, sources, "--keyspace", "NAME", "cassandra.keyspace", "Created if absent [onehop]");
+  add_flag(command, sources, "--data-dir", "DIR", "private_node.data_dir",
+           "Where the private node keeps its data [onehop-data]");
+
+  const auto record = [&sources](const std::vector<std::string>& assignments) {
+    for (const std::string& assignment : assignments) {
+      const std::size_t sign = assignment.find('=');
+      if (sign == std::string::npos) throw CLI::ValidationError("--set", "needs section.key=value");
+      sources.flags.push_back({"--set", assignment.substr(0, sign), assignment.substr(sign + 1)});
+    }
+  };
+  command.add_option_function<std::vector<std::string>>("--set", record, "Any setting; may be repeated")
+      ->type_name("section.key=value")
+      ->allow_extra_args(false);
+}
+
+int run(int argc, char** argv) {
+  spdlog::set_default_logger(spdlog::stderr_color_mt("onehop"));
+  spdlog::set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %^%l%$ %v", spdlog::pattern_time_type::utc);
+
+  ConfigSources sources;
+  for (char** variable = environ; *variable != nullptr; ++variable)
+    sources.environment.emplace_back(*variable);
+
+  CLI::App program("Blobs over HTTP, on Apache Cassandra.", "onehop");
+  program.set_version_flag("--version", "onehop " ONEHOP_VERSION);
+  program.require_subcommand(1);
+
+  CLI::App& serve_command = *program.add_subcommand("serve", "Serve HTTP until SIGTERM or SIGINT");
+  serve_command.footer("Example: onehop serve --cassandra db1,db2 --set cache.size=1GiB");
+  add_flag(serve_command, sources, "--listen", "HOST:PORT", "server.listen",
+           "A loopback address [127.0.0.1:8080]");
+  add_flag(serve_command, sources, "--threads", "N", "server.threads",
+           "Threads that serve requests [half the cores]");
+  add_common_flags(serve_command, sources);
+
+  try {
+    program.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return program.exit(error) == 0 ? 0 : usage_error;
+  }
+  Config config = load_config(sources);
+  spdlog::set_level(config.log_level);
+  serve(std::move(config));
+  return 0;
+}
+
+}  // namespace
+}  // namespace onehop::app
+
+int main(int argc, char** argv) {
+  try {
+    return onehop::app::run(argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "onehop: %s\n", error.what());
+    return dynamic_cast<const onehop::app::BadConfig*>(&error) != nullptr ? onehop::app::usage_error : 1;
+  }
+}

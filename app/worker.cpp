@@ -1,0 +1,71 @@
+#include "onehop/app/worker.hpp"
+
+#include "onehop/async/offload.hpp"
+#include "onehop/http/routes/blobs.hpp"
+#include "onehop/http/routes/store_errors.hpp"
+
+namespace onehop::app {
+namespace {
+
+http::ServerOptions with_store_errors(http::ServerOptions options) {
+  options.translate = http::translate_store_error;
+  return options;
+}
+
+}  // namespace
+
+Worker::Worker(const Config& config, store::Instance& instance, http::FileDescriptor listener,
+               http::Router router)
+    : session_(io_.get_executor(), config.cassandra),
+      database_(session_, instance),
+      blobs_(database_, config.blobs),
+      server_(io_.get_executor(), std::move(listener), add_store_routes(std::move(router)),
+              with_store_errors(config.server)) {}
+
+Worker::~Worker() {
+  keep_running_.reset();
+  if (thread_.joinable()) thread_.join();
+}
+
+http::Router Worker::add_store_routes(http::Router router) {
+  http::add_blob_routes(router, blobs_);
+  return router;
+}
+
+void Worker::start() {
+  asio::co_spawn(io_.get_executor(), serve(), [](const std::exception_ptr& failure) {
+    if (failure) std::rethrow_exception(failure);
+  });
+  thread_ = std::thread([this] { io_.run(); });
+}
+
+Task<> Worker::serve() {
+  co_await server_.run();
+  scope_.cancel();
+  co_await session_.close();
+  co_await scope_.join();
+  stopped_ = true;
+}
+
+void Worker::connect() {
+  asio::post(io_, [this] { scope_.spawn(session_.connect()); });
+}
+
+void Worker::stop() {
+  asio::post(io_, [this] { server_.stop(); });
+}
+
+Task<Report> Worker::report() {
+  return async::offload(io_.get_executor(), [this] {
+    return Report{.trouble = database_.trouble(),
+                  .cluster_name = session_.topology()->cluster_name,
+                  .local_dc = session_.topology()->local_dc,
+                  .nodes = session_.node_statuses(database_.instance.options.keyspace),
+                  .http = server_.stats(),
+                  .cql = session_.stats(),
+                  .store = database_.stats,
+                  .cache_bytes = database_.cache.bytes()};
+  });
+}
+
+}  // namespace onehop::app

@@ -1,0 +1,33 @@
+#include "onehop/http/routes/store_errors.hpp"
+
+#include "onehop/store/error.hpp"
+
+namespace onehop::http {
+
+std::optional<Problem> translate_store_error(const std::exception_ptr& exception) {
+  const std::optional<store::Error> error = store::explain(exception);
+  if (!error) return std::nullopt;
+
+  const auto problem = [&](int status, std::string_view type) {
+    return Problem(status, type, error->what());
+  };
+  using enum store::Failure;
+  switch (error->kind()) {
+    case bad_name: return problem(400, "bad-name");
+    case bad_id: return problem(400, "bad-id");
+    case bad_cursor: return problem(400, "bad-cursor");
+    case wrong_hash: return problem(400, "wrong-hash");
+    case too_large: return problem(413, "too-large");
+    case damaged: return problem(500, "damaged-content");
+    case database_error:
+    case misconfigured: return problem(500, "cassandra-refused");
+    case unavailable: return problem(503, "cassandra-unavailable");
+    case overloaded: return problem(503, "cassandra-overloaded");
+    case clock_skew: return problem(503, "clock-skew");
+    case newer_schema: return problem(503, "newer-schema");
+    case timeout: return problem(504, "cassandra-timeout");
+  }
+  return std::nullopt;
+}
+
+}  // namespace onehop::http

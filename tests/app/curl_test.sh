@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Uses onehop as a newcomer does: default settings, the private node, the README's example, and then 1 GiB.
+#
+# usage: curl_test.sh ONEHOP SOURCE_DIR
+set -euo pipefail
+
+work=$(mktemp --directory)
+cp "$2/LICENSE" "$work"
+cd "$work"
+"$1" serve --listen 127.0.0.1:0 2>log &
+server=$!
+trap 'kill "$server"; wait "$server"; cat log; rm -rf "$work"' EXIT
+until address=$(grep --only-matching --perl-regexp 'ready: .*http://\K.*' log); do
+  kill -0 "$server"
+  sleep 0.2
+done
+
+# The README's first console block, with each command's output.
+awk '/^```console/ { inside = 1; next } inside && /^```/ { exit } inside' "$2/README.md" >example
+sed --quiet "s/^\$ //; T; s/localhost:8080/$address/g; p" example | bash -euo pipefail >output
+grep --invert-match '^\$ ' example | diff - output
+
+gibibyte() { head --bytes 1G /dev/zero | openssl enc -aes-128-ctr -K "$(printf %032d 1)" -iv "$(printf %032d 0)"; }
+sum() { openssl sha256 -r | cut --delimiter ' ' --fields 1; }
+fetch() { curl --fail --silent --show-error "$@"; }
+
+# From a pipe, curl sends chunks and waits for "100 Continue".
+id=$(gibibyte | sum)
+gibibyte | fetch --upload-file - "$address/v1/blobs/large/$id" | jq --exit-status '.size == 1073741824'
+[[ $(fetch "$address/v1/blobs/large/$id" | sum) == "$id" ]]
+[[ $(fetch --range 1073000000- "$address/v1/blobs/large/$id" | sum) == $(gibibyte | tail --bytes 741824 | sum) ]]
