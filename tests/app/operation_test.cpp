@@ -64,7 +64,7 @@ TEST(Start, WaitsForCassandraAndLaterOutlivesIt) {
 
 TEST(Stop, LetsAnUploadFinish) {
   const Server server(with());
-  const string content = random_bytes(1 << 20, 1);
+  const string content = random_bytes(1 << 20, 11);
   const string request = http::post("/v1/blobs/last", content);
   http::Client client(server.ready().port());
   client.send(request.substr(0, request.size() / 2));
@@ -79,7 +79,7 @@ TEST(Stop, LetsAnUploadFinish) {
 
 TEST(Download, ReadsOnlyAsFarAsItsClientAndEndsWithIt) {
   const Server server(with());
-  const string path = server.ready().upload("large", random_bytes(64 << 20, 2));
+  const string path = server.ready().upload("large", random_bytes(64 << 20, 12));
   http::Client client(server.port());
   client.send(http::head("GET " + path));
   client.read_head();
