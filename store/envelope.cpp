@@ -3,6 +3,9 @@
 #include <boost/endian/conversion.hpp>
 #include <lz4.h>
 #include <xxhash.h>
+#ifdef __x86_64__
+#include <xxh_x86dispatch.h>  // The same hashes, with the widest vectors that the processor has.
+#endif
 
 #include "onehop/proto_v4/wire.hpp"
 

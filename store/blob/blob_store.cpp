@@ -22,17 +22,18 @@ Digest parse_blob_id(std::string_view hex) {
 
 Task<BlobEntry> BlobStore::put(std::string_view bucket, Source source, std::optional<Digest> expected) {
   check_bucket_name(bucket);
-  const Uploaded blob = co_await upload(database_, chunks_, options_, std::move(source));
-  if (expected && *expected != blob.id) {
+  Upload upload(database_, chunks_, options_);
+  const Digest id = co_await upload.receive(std::move(source));
+  if (expected && *expected != id) {
     throw Error(Failure::wrong_hash,
-                fmt::format("the bytes hash to {}, not to {}", blob.id.hex(), expected->hex()));
+                fmt::format("the bytes hash to {}, not to {}", id.hex(), expected->hex()));
   }
 
-  const BlobEntry entry{blob.id, static_cast<std::int64_t>(blob.size)};
-  const std::string key = blob_key(bucket, blob.id);
+  const BlobEntry entry{id, static_cast<std::int64_t>(upload.size())};
+  const std::string key = blob_key(bucket, id);
   const net::WriteTime time = database_.write_time();
-  co_await listing_.add(bucket, co_await buckets_.admit(bucket, blob.id), entry, time);
-  co_await blobs_.write(key, seal(key, blob.record), time);
+  co_await listing_.add(bucket, co_await buckets_.admit(bucket, id), entry, time);
+  co_await blobs_.write(key, seal(key, co_await upload.finish()), time);
   co_return entry;
 }
 

@@ -12,7 +12,7 @@ namespace onehop::store {
 // the timestamp of its mark, and an upload that finds a mark writes the chunk again above it.
 class Chunks {
  public:
-  explicit Chunks(Database& database) : database_(database) {}
+  explicit Chunks(Database& database);
 
   Task<Digest> store(Bytes content);
 
@@ -21,9 +21,12 @@ class Chunks {
 
  private:
   struct Presence {
-    std::optional<net::WriteTime> written;
-    std::optional<net::WriteTime> condemned;
+    Digest id;
+    std::optional<net::WriteTime> written{};
+    std::optional<net::WriteTime> condemned{};
   };
+
+  Task<> touch_and_look_up(std::span<Presence* const> chunks) const;
 
   Database& database_;
   std::int64_t& written_ = database_.stats.counter("chunks_written_total", "Chunks that uploads stored.");
@@ -32,8 +35,9 @@ class Chunks {
   ContentTable table_{database_, "chunks", {.deletable = false, .small_rows = false}};
   Write<net::WriteTime, Digest> touch_{database_, "UPDATE $.chunks SET touched = ? WHERE key = ?"};
   // A quorum read repairs only what it selects. Naming `data` makes sure that a quorum holds the bytes.
-  Query<Presence(Digest)> select_presence_{database_,
-                                           "SELECT writetime(data), condemned FROM $.chunks WHERE key = ?"};
+  Query<Presence(std::vector<Digest>)> select_presence_{
+      database_, "SELECT key, writetime(data), condemned FROM $.chunks WHERE key IN ?"};
+  Coalescer<std::monostate, Presence> look_ups_;
 };
 
 }  // namespace onehop::store

@@ -9,11 +9,6 @@ namespace {
 // The chunks of larger blobs would sweep everything else out of the cache.
 constexpr std::uint64_t largest_cached_blob = 4 << 20;
 
-void check_size(std::uint64_t size, const BlobOptions& options) {
-  if (size <= options.max_size) return;
-  throw Error(Failure::too_large, fmt::format("the blob is above the limit of {} bytes", options.max_size));
-}
-
 // The next chunk, after `offset` bytes. Only the last is short, and it may be empty.
 Task<Bytes> read_chunk(Source& source, std::uint64_t offset) {
   const std::size_t capacity =
@@ -31,29 +26,35 @@ Task<Bytes> read_chunk(Source& source, std::uint64_t offset) {
 
 }  // namespace
 
-Task<Uploaded> upload(Database& database, Chunks& chunks, const BlobOptions& options, Source source) {
-  check_size(source.size.value_or(0), options);
+Task<Digest> Upload::receive(Source source) {
+  check_size(source.size.value_or(0));
   Bytes chunk = co_await read_chunk(source, 0);
-  check_size(chunk.size(), options);
   if (chunk.size() <= largest_inline_blob) {
-    co_return Uploaded{Digest::of(chunk), chunk.size(), BlobRecord::of_content(chunk)};
+    check_size(size_ = chunk.size());
+    co_return Digest::of(inline_content_.emplace(std::move(chunk)));
   }
 
   Hasher whole;
-  std::uint64_t size = 0;
-  std::string digests;
-  Window<Digest> window(database, options.window);
   while (!chunk.empty()) {
-    size += chunk.size();
-    check_size(size, options);
-    while (!window.has_room()) digests += (co_await window.next()).view();
-    window.start(chunks.store(chunk));
-    co_await async::offload(database.instance.cpu_pool.get_executor(), [&] { whole.add(chunk); });
+    check_size(size_ += chunk.size());
+    while (!window_.has_room()) digests_ += (co_await window_.next()).view();
+    window_.start(chunks_.store(chunk));
+    co_await async::offload(database_.instance.cpu_pool.get_executor(), [&] { whole.add(chunk); });
     if (std::exchange(chunk, {}).size() < chunk_size) break;
-    chunk = co_await read_chunk(source, size);
+    chunk = co_await read_chunk(source, size_);
   }
-  while (!window.empty()) digests += (co_await window.next()).view();
-  co_return Uploaded{whole.finish(), size, BlobRecord::of_chunks(size, digests)};
+  co_return whole.finish();
+}
+
+Task<std::string> Upload::finish() {
+  if (inline_content_) co_return BlobRecord::of_content(*inline_content_);
+  while (!window_.empty()) digests_ += (co_await window_.next()).view();
+  co_return BlobRecord::of_chunks(size_, digests_);
+}
+
+void Upload::check_size(std::uint64_t size) const {
+  if (size <= max_size_) return;
+  throw Error(Failure::too_large, fmt::format("the blob is above the limit of {} bytes", max_size_));
 }
 
 Download::Download(Database& database, Chunks& chunks, const BlobOptions& options, BlobRecord record,

@@ -15,14 +15,33 @@ struct Source {
   std::optional<std::uint64_t> size{};  // if it is known
 };
 
-struct Uploaded {
-  Digest id;
-  std::uint64_t size = 0;
-  std::string record;
-};
+// Stores a blob's chunks, if it needs any. Nothing names them yet.
+class Upload {
+ public:
+  Upload(Database& database, Chunks& chunks, const BlobOptions& options)
+      : database_(database),
+        chunks_(chunks),
+        max_size_(options.max_size),
+        window_(database, options.window) {}
 
-// Reads the source to its end and stores its chunks, if it needs any. Nothing names them yet.
-Task<Uploaded> upload(Database& database, Chunks& chunks, const BlobOptions& options, Source source);
+  // Reads the source to its end, and gives the blob's id. The last chunks are then still on their way.
+  Task<Digest> receive(Source source);
+  std::uint64_t size() const { return size_; }
+
+  // The blob's record, once every chunk is stored.
+  Task<std::string> finish();
+
+ private:
+  void check_size(std::uint64_t size) const;
+
+  Database& database_;
+  Chunks& chunks_;
+  std::uint64_t max_size_;
+  Window<Digest> window_;
+  std::uint64_t size_ = 0;
+  std::optional<Bytes> inline_content_;
+  std::string digests_;
+};
 
 // A range of a blob, piece by piece. It reads ahead only while the pieces are being taken.
 class Download {
