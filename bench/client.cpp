@@ -9,6 +9,7 @@ namespace onehop::bench {
 namespace {
 
 constexpr std::int64_t keys = 10'000;
+constexpr std::int64_t key_stride = 7'919;  // as the peers'
 constexpr std::size_t value_size = 100;
 
 struct Job {
@@ -56,14 +57,15 @@ class Load {
  private:
   Task<> read() {
     while (left_ > 0) {
-      const auto row = co_await select_(--left_ % keys).first({.consistency = cql::Consistency::local_one});
+      const auto row =
+          co_await select_(--left_ * key_stride % keys).first({.consistency = cql::Consistency::local_one});
       if (!row || std::get<0>(*row).size() != value_size)
         throw std::runtime_error("a row is missing or wrong");
     }
   }
 
   Task<> write() {
-    while (left_ > 0) co_await insert_(--left_ % keys, value_).run();
+    while (left_ > 0) co_await insert_(--left_ * key_stride % keys, value_).run();
   }
 
   net::Session& session_;

@@ -142,11 +142,14 @@ Task<> Connection::read_loop() {
     }
     heard_ = true;
     silent_since_.reset();
+    // The requests that these replies give rise to leave together, and at once.
+    const bool holding_writer = std::exchange(writer_idle_, false);
     while (!closed_) {
       auto frame = reader_.next();
       if (!frame) break;
       dispatch(std::move(*frame));
     }
+    if (holding_writer) writer_.wake();
   }
 }
 

@@ -86,6 +86,7 @@ Task<> Transport::connect_tcp(Address address) {
   }
   check(error);
   socket_.set_option(tcp::no_delay(true), error);
+  if (!error) socket_.non_blocking(true, error);
   check(error);
 }
 
@@ -99,6 +100,8 @@ Task<std::size_t> Transport::read_some(std::span<char> space) {
 
 // Not async_write, which would make a system call for every 64 KiB.
 Task<> Transport::write(std::string_view bytes) {
+  // The kernel usually has room, which saves a turn of the event loop. An error shows again below.
+  if (error_code ignored; !tls_) bytes.remove_prefix(socket_.write_some(asio::buffer(bytes), ignored));
   while (!bytes.empty()) {
     const auto [error, size] = co_await (tls_ ? tls_->stream.async_write_some(asio::buffer(bytes), with_error)
                                               : socket_.async_write_some(asio::buffer(bytes), with_error));
