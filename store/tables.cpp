@@ -15,7 +15,8 @@ constexpr Table all_tables[] = {
      "slot smallint, source text, key blob, time bigint, PRIMARY KEY (slot, source, key, time)"},
 
     // See blob/chunks.hpp, blob/record.hpp and blob/listing.hpp.
-    {1, "chunks", "key blob PRIMARY KEY, data blob, touched bigint, condemned bigint", content},
+    {1, "chunks", "key blob PRIMARY KEY, data blob, stored_in text, touched bigint, condemned bigint",
+     content},
     {1, "blobs", "key blob PRIMARY KEY, data blob", content},
     {1, "listing", "bucket text, prefix blob, id blob, size bigint, PRIMARY KEY ((bucket, prefix), id)"},
     {1, "buckets", "name text PRIMARY KEY, samples set<smallint>"},

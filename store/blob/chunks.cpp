@@ -1,5 +1,7 @@
 #include "onehop/store/blob/chunks.hpp"
 
+#include <boost/asio/detached.hpp>
+
 #include "onehop/async/offload.hpp"
 #include "onehop/store/envelope.hpp"
 #include "onehop/store/error.hpp"
@@ -10,31 +12,46 @@ namespace {
 
 // Cassandra warns of a batch for more than ten partitions.
 constexpr std::size_t chunks_per_look_up = 8;
-constexpr std::size_t look_ups_at_once = 1;
+constexpr std::size_t look_ups_at_once = 2;
+
+Task<> write_together(std::monostate /*lane*/, std::span<net::BoundWrite* const> writes) {
+  net::Batch batch(cql::BatchType::unlogged);
+  for (net::BoundWrite* write : writes) batch.add(std::move(*write));
+  co_await std::move(batch).run();
+}
 
 }  // namespace
 
 Chunks::Chunks(Database& database)
     : database_(database),
       look_ups_(database.session.executor(), {chunks_per_look_up, look_ups_at_once},
-                [this](std::monostate /*lane*/, auto chunks) { return touch_and_look_up(chunks); }) {}
+                [this](std::monostate /*lane*/, auto chunks) { return touch_and_look_up(chunks); }),
+      stored_marks_(database.session.executor(), {chunks_per_look_up, look_ups_at_once}, write_together) {}
 
 Task<Digest> Chunks::store(Bytes content) {
   const auto cpu = database_.instance.cpu_pool.get_executor();
   Presence chunk{co_await async::offload(cpu, [&] { return Digest::of(content); })};
   co_await look_ups_.submit({}, chunk);
-  if (chunk.written > chunk.condemned) {
+  if (chunk.stored_in == local_dc() && chunk.written > chunk.condemned) {
     ++duplicates_;
     co_return chunk.id;
   }
 
   content = co_await async::offload(cpu, [&] { return seal(chunk.id.view(), content); });
   const net::WriteTime above_mark = chunk.condemned.value_or(net::WriteTime()) + net::WriteTime::duration(1);
-  Task<> writing = table_.write(chunk.id.view(), content, std::max(database_.write_time(), above_mark));
+  const net::WriteTime time = std::max(database_.write_time(), above_mark);
+  Task<> writing = table_.write(chunk.id.view(), content, time);
   content = {};  // The request has its own copy.
   co_await std::move(writing);
   ++written_;
+  // Nobody waits for this: if it is lost, the next upload of the chunk writes it again.
+  asio::co_spawn(database_.session.executor(), record_stored(chunk.id, time), asio::detached);
   co_return chunk.id;
+}
+
+Task<> Chunks::record_stored(Digest id, net::WriteTime written) {
+  net::BoundWrite mark = mark_stored_(written, local_dc(), id);
+  co_await stored_marks_.submit({}, mark);
 }
 
 Task<> Chunks::touch_and_look_up(std::span<Presence* const> chunks) const {

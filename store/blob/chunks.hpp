@@ -22,11 +22,15 @@ class Chunks {
  private:
   struct Presence {
     Digest id;
+    std::optional<std::string> stored_in{};
     std::optional<net::WriteTime> written{};
     std::optional<net::WriteTime> condemned{};
   };
 
   Task<> touch_and_look_up(std::span<Presence* const> chunks) const;
+
+  Task<> record_stored(Digest id, net::WriteTime written);
+  const std::string& local_dc() const { return database_.session.topology()->local_dc; }
 
   Database& database_;
   std::int64_t& written_ = database_.stats.counter("chunks_written_total", "Chunks that uploads stored.");
@@ -34,10 +38,15 @@ class Chunks {
       database_.stats.counter("chunks_deduplicated_total", "Chunks that uploads found already stored.");
   ContentTable table_{database_, "chunks", {.deletable = false, .small_rows = false}};
   Write<net::WriteTime, Digest> touch_{database_, "UPDATE $.chunks SET touched = ? WHERE key = ?"};
-  // A quorum read repairs only what it selects. Naming `data` makes sure that a quorum holds the bytes.
   Query<Presence(std::vector<Digest>)> select_presence_{
-      database_, "SELECT key, writetime(data), condemned FROM $.chunks WHERE key IN ?"};
+      database_, "SELECT key, stored_in, writetime(stored_in), condemned FROM $.chunks WHERE key IN ?"};
   Coalescer<std::monostate, Presence> look_ups_;
+
+  // Finding `data` itself would prove nothing, since one replica may hold it, and would cost a whole read. So
+  // `stored_in` is written once a data centre has acknowledged the bytes, and with their timestamp.
+  Write<net::WriteTime, std::string_view, Digest> mark_stored_{
+      database_, "UPDATE $.chunks USING TIMESTAMP ? SET stored_in = ? WHERE key = ?"};
+  Coalescer<std::monostate, net::BoundWrite> stored_marks_;
 };
 
 }  // namespace onehop::store

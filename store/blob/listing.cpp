@@ -6,7 +6,7 @@ namespace onehop::store {
 namespace {
 
 constexpr std::size_t additions_per_batch = 64;
-constexpr std::size_t batches_per_partition = 1;
+constexpr std::size_t batches_per_partition = 4;
 constexpr std::size_t partitions_at_once = 16;
 
 // Cassandra fails a read that meets 100,000 tombstones. Ids are hashes, so a narrower range meets fewer.

@@ -57,6 +57,7 @@ TEST_F(Blobs, ShareChunksAcrossBucketsAndOutliveEachOther) {
   Site& site = open_site();
   const string content = test::random_bytes(3 * chunk_size, 1);
   const Digest id = put(site, content);
+  loop.until([&] { return site.session.node_statuses("").front().in_flight == 0; });
   const string first_bucket = std::exchange(bucket, "another");
   put(site, content);
   EXPECT_EQ(site.database.stats.value("chunks_written_total"), 3);
@@ -75,6 +76,16 @@ TEST_F(Blobs, WriteACondemnedChunkAgainAboveTheMark) {
   put(site, content);
   query("DELETE FROM $.chunks USING TIMESTAMP {} WHERE key = 0x{}", mark, id.hex());
   EXPECT_EQ(get(site, id), content);
+}
+
+TEST_F(Blobs, WriteAChunkAgainUnlessThisDataCentreHasAcknowledgedIt) {
+  Site& site = open_site();
+  for (std::uint64_t seed = 20; const string stored_in : {"null", "'elsewhere'"}) {
+    const string content = test::random_bytes(chunk_size, ++seed);
+    query("UPDATE $.chunks USING TIMESTAMP 1 SET data = 0x00, stored_in = {} WHERE key = 0x{}", stored_in,
+          Digest::of(content).hex());
+    EXPECT_TRUE(get(site, put(site, content)) == content);
+  }
 }
 
 TEST_F(Blobs, AreNeverServedDamaged) {
