@@ -38,9 +38,9 @@ struct ServerOptions {
   // tells which, so the handler is cancelled if it has sent nothing after this long.
   Duration half_close_grace = std::chrono::milliseconds(500);
 
-  // How long a connection rests after a 503, so that refusing does not starve the requests that were
-  // admitted.
-  Duration shed_pause = std::chrono::milliseconds(250);
+  // A connection rests after a 503 for as long as Retry-After asked. Otherwise clients that try again at once
+  // would starve the requests that were admitted.
+  Duration shed_pause = std::chrono::seconds(1);
 };
 
 }  // namespace onehop::http

@@ -34,12 +34,10 @@ class WorkspacePool {
   }
 
   void give_back(std::unique_ptr<Workspace> workspace) {
-    if (workspace && spare_.size() < max_spare) spare_.push_back(std::move(workspace));
+    if (workspace && spare_.size() < options_.max_requests) spare_.push_back(std::move(workspace));
   }
 
  private:
-  static constexpr std::size_t max_spare = 256;
-
   const ServerOptions& options_;
   const ReplyContext& context_;
   std::vector<std::unique_ptr<Workspace>> spare_;

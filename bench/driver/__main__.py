@@ -5,6 +5,7 @@ suites:
   replicas  replica reads per row, in two data centres of three nodes
   peers     against the scylla crate, gocql, a Rust gateway, Apache James's
             access pattern and nginx, with targets
+  limits    memory, overload, and a frozen node
   sweep     other sizes, crowds, key spreads and clusters, against the gateway
 
 Each row gets new servers and keyspaces. Contenders warm up until Cassandra's
@@ -50,10 +51,11 @@ def pattern(text: str) -> re.Pattern[str]:
 
 
 def node(text: str) -> Node:
-    host, _, port = text.rpartition(":")
+    address, _, pid = text.partition(",")
+    host, _, port = address.rpartition(":")
     if not host:
         raise argparse.ArgumentTypeError(f"'{text}' is not HOST:PORT")
-    return Node(host, positive(port))
+    return Node(host, positive(port), pid=positive(pid) if pid else None)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -91,8 +93,8 @@ def parse_arguments() -> argparse.Namespace:
     add(
         "--node",
         type=node,
-        metavar="HOST:PORT",
-        help="a warm node, for rows that need just one",
+        metavar="HOST:PORT[,PID]",
+        help="a warm node, for rows that need one; its PID shows its CPU",
     )
     add(
         "--build-dir",

@@ -62,7 +62,7 @@ class Cluster:
         return self.nodes[0]
 
     def cpu_seconds(self) -> float:
-        """Zero for a node that was running already."""
+        """Zero for a node whose process is unknown."""
         return sum(sum(cpu_seconds(node.pid)) for node in self.nodes if node.pid)
 
     def compiler_seconds(self) -> float:

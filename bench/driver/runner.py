@@ -26,6 +26,7 @@ class Row:
     workload: Workload
     lines: Sequence[Line]
     topology: Topology = ONE_NODE
+    warm_up: bool = True
 
 
 class Runner(ExitStack):
@@ -53,7 +54,8 @@ class Runner(ExitStack):
         with TemporaryDirectory(dir=self._scratch) as folder, ExitStack() as cleanup:
             stage = Stage(self._programs, cluster, Path(folder), self._seconds, cleanup)
             trials = row.workload(stage)
-            _warm_up(cluster, trials)
+            if row.warm_up:
+                _warm_up(cluster, trials)
             samples = self._take_turns(trials)
         return [Result.of(row.name, line, samples) for line in row.lines]
 

@@ -17,7 +17,7 @@ from .runner import Row
 from .servers import Gateway, Nginx, Onehop
 from .workloads.blobs import Contenders, get_many, get_stream, post_many, post_stream
 from .workloads.clients import Client, onehop_client, scylla_client, statements
-from .workloads.limits import PEAK, idle_connections, overload
+from .workloads.limits import PEAK, frozen_node, huge_blob, idle_connections, overload
 from .workloads.replicas import replica_reads
 
 SCYLLA, GOCQL = "scylla crate", "gocql"
@@ -50,6 +50,7 @@ def replicas() -> Iterator[Row]:
         partial(replica_reads, _uncached),
         [Line(Metric.REPLICA_READS, target=1.1), Line(Metric.REMOTE_READS, target=0)],
         TWO_DATA_CENTRES,
+        warm_up=False,
     )
     for level in ("LOCAL_QUORUM", "QUORUM"):
         regular = ["cassandra.optimistic_reads=false", f"cassandra.consistency={level}"]
@@ -58,6 +59,7 @@ def replicas() -> Iterator[Row]:
             partial(replica_reads, partial(Onehop, settings=[_CACHE_OFF, *regular])),
             [Line(Metric.REPLICA_READS), Line(Metric.REMOTE_READS)],
             TWO_DATA_CENTRES,
+            warm_up=False,
         )
 
 
@@ -65,7 +67,6 @@ def peers() -> Iterator[Row]:
     yield from _clients()
     yield from _small_blobs()
     yield from _large_blobs()
-    yield from _limits()
 
 
 def _clients() -> Iterator[Row]:
@@ -130,11 +131,18 @@ def _large_blobs() -> Iterator[Row]:
             )
 
 
-def _limits() -> Iterator[Row]:
+def limits() -> Iterator[Row]:
+    yield Row(
+        "1 GiB up, and down to a slow reader",
+        partial(huge_blob, Onehop, 1024),
+        [Line(Metric.PEAK_MEMORY, target=128)],
+        warm_up=False,
+    )
     yield Row(
         "10,000 idle connections",
         partial(idle_connections, {SUBJECT: Onehop}, 10_000),
         [Line(Metric.ADDED_MEMORY, target=100)],
+        warm_up=False,
     )
     yield Row(
         "Overload: GET 4 KiB, cache off, 4,096 connections",
@@ -145,6 +153,13 @@ def _limits() -> Iterator[Row]:
             Line(Metric.REFUSAL_TIME, target=100),
             Line(Metric.PEAK_MEMORY, target=128),
         ],
+    )
+    yield Row(
+        "GET 4 KiB, cache off, one of 3 nodes frozen",
+        partial(frozen_node, _uncached),
+        [Line(Metric.P99, target=100)],
+        THREE_NODES,
+        warm_up=False,
     )
 
 
@@ -213,5 +228,5 @@ def _size(size: int) -> str:
 
 
 SUITES: dict[str, Callable[[], Iterator[Row]]] = {
-    suite.__name__: suite for suite in (blobs, replicas, peers, sweep)
+    suite.__name__: suite for suite in (blobs, replicas, peers, limits, sweep)
 }

@@ -1,7 +1,12 @@
-"""Idle connections, and more load than the server can take."""
+"""Idle connections, a huge blob, a frozen node, and more load than the server can take."""
 
+import hashlib
+import json
+import os
 import select
+import signal
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
@@ -10,7 +15,7 @@ from statistics import median
 from threading import Event
 
 from ..blob_client import WrongStatus
-from ..content import KIB, Corpus
+from ..content import BUCKET_PATH, KIB, MIB, Corpus, make_new, random_bytes
 from ..model import SUBJECT, Failure, Metric, Sample, Trials
 from ..processes import memory_mib
 from ..servers import Contender, Server
@@ -45,6 +50,60 @@ def idle_connections(contenders: Contenders, count: int, stage: Stage) -> Trials
 
     servers = stock(stage, contenders, corpus)
     return {name: partial(trial, server) for name, server in servers.items()}
+
+
+def huge_blob(contender: Contender, mebibytes: int, stage: Stage) -> Trials:
+    """Up from a stream, and down to a reader that stops now and then."""
+    server = contender(stage)
+
+    def pieces() -> Iterator[bytearray]:
+        piece = bytearray(random_bytes(MIB))
+        for _ in range(mebibytes):
+            make_new(piece)
+            yield piece
+
+    def trial() -> Sample:
+        with server.client() as client:
+            client.request("POST", BUCKET_PATH, map(bytes, pieces()))
+            blob_id = json.load(client.getresponse()).get("id")
+            client.request("GET", f"{BUCKET_PATH}/{blob_id}")
+            response, digest = client.getresponse(), hashlib.sha256()
+            for count in range(mebibytes):
+                digest.update(response.read(MIB))
+                if count % (mebibytes // 4) == 0:
+                    time.sleep(1)
+        if digest.hexdigest() != blob_id:
+            raise Failure("the blob did not come back")
+        server.empty()
+        return {Metric.PEAK_MEMORY: memory_mib(server.process.pid, "VmHWM")}
+
+    return {SUBJECT: trial}
+
+
+def frozen_node(contender: Contender, stage: Stage) -> Trials:
+    """Reads at a steady pace, each timed from when it was due, from the moment of freezing."""
+    corpus = Corpus(4 * KIB, count=1000)
+    server = stock(stage, {SUBJECT: contender}, corpus)[SUBJECT]
+    pid = stage.cluster.nodes[-1].pid
+    assert pid is not None
+
+    def trial() -> Sample:
+        times = []
+        os.kill(pid, signal.SIGSTOP)
+        try:
+            with server.client() as client:
+                start = time.perf_counter()
+                for count, (path, blob) in enumerate(corpus.blobs.items()):
+                    due = start + count * 0.005
+                    time.sleep(max(0, due - time.perf_counter()))
+                    client.download(path, blob)
+                    times.append(time.perf_counter() - due)
+        finally:
+            os.kill(pid, signal.SIGCONT)
+        time.sleep(2)
+        return {Metric.P99: sorted(times)[len(times) * 99 // 100] * 1e3}
+
+    return {SUBJECT: trial}
 
 
 def overload(contender: Contender, stage: Stage) -> Trials:
@@ -83,10 +142,10 @@ def _flood(server: Server, load: Load, connections: int, seconds: int) -> Sample
 
 
 def _time_refusals(server: Server, corpus: Corpus, over: Event) -> list[float]:
-    """One more client, because wrk tells neither the status nor the time of a refusal."""
+    """Newcomers, because wrk tells neither the status nor the time of a refusal."""
     times = []
-    with server.client() as client:
-        while not over.wait(0.01):
+    while not over.wait(0.05):
+        with server.client() as client:
             start = time.perf_counter()
             try:
                 client.download(*corpus.first)
