@@ -4,13 +4,11 @@
 #include <string>
 #include <vector>
 
+#include <boost/json/fwd.hpp>
+
 #include "onehop/http/stats.hpp"
 #include "onehop/net/stats.hpp"
 #include "onehop/store/stats.hpp"
-
-namespace boost::json {
-class value;
-}
 
 namespace onehop::app {
 

@@ -5,6 +5,7 @@
 
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/use_future.hpp>
+#include <spdlog/spdlog.h>
 #include <sys/resource.h>
 
 #include "onehop/app/backend.hpp"

@@ -23,6 +23,10 @@ class Future {
 
   bool ready() const { return state_->ready; }
 
+  Task<> ended() const {
+    if (!ready()) co_await state_->finished.wait();
+  }
+
   // The task's result or exception. A value can be taken once.
   Task<T> get() const { return take(state_); }
 

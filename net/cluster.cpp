@@ -146,7 +146,9 @@ Task<> Cluster::refresh() {
   Metadata metadata;
   try {
     metadata = co_await read_metadata(control_);
-  } catch (const cql::TypeMismatch& error) {
+  } catch (const Error&) {
+    throw;
+  } catch (const std::exception& error) {
     throw Error(Failure::unavailable, fmt::format("the system tables are unreadable: {}", error.what()));
   }
   if (refresh < refresh_adopted_ || scope_.cancelled()) co_return;

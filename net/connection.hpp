@@ -86,6 +86,7 @@ class OwnedConnection {
   explicit OwnedConnection(std::shared_ptr<Connection> connection) : connection_(std::move(connection)) {}
   OwnedConnection(const OwnedConnection&) = delete;
   OwnedConnection& operator=(const OwnedConnection&) = delete;
+  // NOLINTNEXTLINE(bugprone-exception-escape): only running out of memory throws here.
   ~OwnedConnection() { connection_->close(); }
 
   Connection* operator->() const { return connection_.get(); }

@@ -81,13 +81,13 @@ Task<std::vector<NodeInfo>> read_peers(Connection& connection) {
 
 Task<Metadata> read_metadata(std::shared_ptr<Connection> connection) {
   Metadata metadata;
-  std::tie(metadata.cluster_name, metadata.partitioner) =
-      co_await own_row<std::tuple<std::string, std::string>>(
-          *connection, "SELECT cluster_name, partitioner FROM system.local WHERE key = 'local'", patient);
-  if (!metadata.partitioner.ends_with(".Murmur3Partitioner")) {
+  std::string partitioner;
+  std::tie(metadata.cluster_name, partitioner) = co_await own_row<std::tuple<std::string, std::string>>(
+      *connection, "SELECT cluster_name, partitioner FROM system.local WHERE key = 'local'", patient);
+  if (!partitioner.ends_with(".Murmur3Partitioner")) {
     throw Error(Failure::misconfigured,
                 fmt::format("cluster '{}' uses {}: connect to one that uses Murmur3Partitioner",
-                            metadata.cluster_name, metadata.partitioner));
+                            metadata.cluster_name, partitioner));
   }
 
   const Address dialled = connection->peer();

@@ -8,7 +8,6 @@ namespace onehop::net {
 
 struct Metadata {
   std::string cluster_name;
-  std::string partitioner;
   std::string own_dc;           // of the node that was asked
   std::vector<NodeInfo> nodes;  // ordered by id
   std::map<std::string, Replication> keyspaces;

@@ -3,6 +3,7 @@
 #include <set>
 
 #include <boost/asio/post.hpp>
+#include <fmt/core.h>
 
 #include "onehop/async/future.hpp"
 

@@ -77,7 +77,7 @@ class Coalescer {
     auto group = std::make_unique<Group>(std::exchange(position->second.boarding, {}));
     Task<> trip = trip_(position->first, group->items);
     asio::co_spawn(executor_, std::move(trip),
-                   [this, position, group = std::move(group)](std::exception_ptr failure) {
+                   [this, position, group = std::move(group)](const std::exception_ptr& failure) {
                      --position->second.trips;
                      schedule(position);
                      while (!group->passengers.empty()) {

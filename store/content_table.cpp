@@ -1,5 +1,7 @@
 #include "onehop/store/content_table.hpp"
 
+#include <spdlog/spdlog.h>
+
 #include "onehop/store/envelope.hpp"
 #include "onehop/store/error.hpp"
 

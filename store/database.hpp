@@ -17,9 +17,9 @@ struct Database {
 
   // The timestamp of a write. Throws Error if this instance must not write.
   net::WriteTime write_time() const {
-    const net::WriteTime now = session.timestamps().next();
-    instance.check_writable(now);
-    return now;
+    // Checked first, because timestamps never go back: one from a wrong clock would outlast its correction.
+    instance.check_writable(session.timestamps().now());
+    return session.timestamps().next();
   }
 
   // Why requests cannot be served. Empty if enough local nodes answer to form a quorum.

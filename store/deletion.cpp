@@ -93,18 +93,19 @@ Task<> Deletion::erase(const std::string& table, std::vector<std::string> keys) 
   const async::Future<> erasing(
       tables_.database.session.executor(),
       Eraser::run(std::make_shared<Eraser>(tables_, table, time_), std::move(keys)));
+  co_await erasing.get();
+  settled_ = std::max(settled_, Clock::now() + tables_.database.terms().lease);
+}
+
+Task<> Deletion::complete(Task<> work) const {
   std::exception_ptr failure;
   try {
-    co_await erasing.get();
+    co_await std::move(work);
   } catch (...) {
     failure = std::current_exception();
   }
-  if (failure) {
-    // A tombstone may be out there, and must not swallow what the client writes next.
-    co_await settle();
-    std::rethrow_exception(failure);
-  }
-  settled_ = std::max(settled_, Clock::now() + tables_.database.terms().lease);
+  co_await async::sleep_until(settled_);
+  if (failure) std::rethrow_exception(failure);
 }
 
 }  // namespace onehop::store

@@ -69,8 +69,10 @@ class Deletion {
   // Runs to its end even if the caller is cancelled, since rows that are gone may still be cached.
   Task<> erase(const std::string& table, std::vector<std::string> keys);
 
-  // Once this ends, the rows are served nowhere, and any later write beats the deletion.
-  Task<> settle() const { return async::sleep_until(settled_); }
+  // Runs `work`, which makes all of the deletion's writes, and waits until its rows are served nowhere and
+  // any later write beats it. It waits after a failure too, lest a tombstone swallow what the client writes
+  // next.
+  Task<> complete(Task<> work) const;
 
  private:
   DeleteTables& tables_;

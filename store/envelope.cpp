@@ -30,6 +30,7 @@ std::uint64_t checksum(std::string_view key, Encoding encoding, std::string_view
 std::size_t compress(std::string_view content, char* payload) {
   if (content.size() < smallest_worth_compressing) return 0;
   const int size = static_cast<int>(content.size());
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage)
   const int block_size = LZ4_compress_default(content.data(), payload + length_size, size, size - size / 8);
   boost::endian::store_big_u32(reinterpret_cast<unsigned char*>(payload), size);
   return block_size > 0 ? length_size + block_size : 0;

@@ -1,5 +1,7 @@
 #include "onehop/store/housekeeper.hpp"
 
+#include <spdlog/spdlog.h>
+
 #include "onehop/store/error.hpp"
 
 namespace onehop::store {

@@ -8,6 +8,7 @@
 #include <boost/uuid/random_generator.hpp>
 #include <boost/uuid/uuid_io.hpp>
 #include <fmt/ranges.h>
+#include <spdlog/spdlog.h>
 
 #include "onehop/store/error.hpp"
 

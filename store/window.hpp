@@ -2,6 +2,8 @@
 
 #include <list>
 
+#include <boost/asio/detached.hpp>
+
 #include "onehop/async/future.hpp"
 #include "onehop/store/database.hpp"
 
@@ -18,7 +20,11 @@ class Window {
   Window(Database& database, std::size_t width) : database_(database), width_(width) {}
   Window(const Window&) = delete;
   Window& operator=(const Window&) = delete;
-  ~Window() { database_.window_allowance += borrowed(); }
+  // NOLINTNEXTLINE(bugprone-exception-escape): only running out of memory throws here.
+  ~Window() {
+    if (!empty())
+      asio::co_spawn(database_.session.executor(), drain(database_, std::move(tasks_)), asio::detached);
+  }
 
   bool empty() const { return tasks_.empty(); }
   bool has_room() const { return empty() || (tasks_.size() < width_ && database_.window_allowance > 0); }
@@ -49,7 +55,11 @@ class Window {
   }
 
  private:
-  std::size_t borrowed() const { return empty() ? 0 : tasks_.size() - 1; }
+  // Tasks that nobody waits for any more hold their memory, and so their allowance, until they end.
+  static Task<> drain(Database& database, std::list<async::Future<T>> tasks) {
+    for (const auto& task : tasks) co_await task.ended();
+    database.window_allowance += tasks.size() - 1;
+  }
 
   Database& database_;
   std::size_t width_;

@@ -49,18 +49,21 @@ Task<> BlobStore::erase(std::string_view bucket, Digest id) {
   const Buckets::Depth depth = (co_await buckets_.depth(bucket)).value_or(0);
   Deletion deletion(deletes_);
   const BlobEntry entry{id};
-  co_await erase_entries(deletion, bucket, depth, {&entry, 1});
-  co_await deletion.settle();
+  co_await deletion.complete(erase_entries(deletion, bucket, depth, {&entry, 1}));
 }
 
 Task<> BlobStore::erase_all(std::string_view bucket) {
   check_bucket_name(bucket);
   const Buckets::Depth depth = (co_await buckets_.depth(bucket)).value_or(0);
   Deletion deletion(deletes_);
+  co_await deletion.complete(erase_listed(deletion, bucket, depth));
+}
+
+// Even a step that finds nothing waits a lease: another DELETE may have unlisted a blob that is still cached.
+Task<> BlobStore::erase_listed(Deletion& deletion, std::string_view bucket, Buckets::Depth depth) {
   for (Listing::Walk walk(listing_, std::string(bucket), depth, {}); !walk.finished();) {
     co_await erase_entries(deletion, bucket, depth, co_await walk.step(entries_per_step));
   }
-  co_await deletion.settle();
 }
 
 Task<> BlobStore::erase_entries(Deletion& deletion, std::string_view bucket, Buckets::Depth depth,
@@ -104,7 +107,7 @@ Task<std::vector<BlobEntry>> BlobStore::existing(std::string_view bucket, std::v
     for (std::size_t i = group * keys_per_check; i < entries.size() && keys.size() < keys_per_check; ++i) {
       keys.push_back(blob_key(bucket, entries[i].id));
     }
-    return select_existing_(keys).rows();
+    return select_existing_(keys).rows({.token = net::token_of(keys.front())});
   };
   std::set<Digest> found;
   const std::size_t groups = (entries.size() + keys_per_check - 1) / keys_per_check;

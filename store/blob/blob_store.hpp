@@ -32,6 +32,7 @@ class BlobStore {
   Task<Page<std::string>> list_buckets(PageRequest request);
 
  private:
+  Task<> erase_listed(Deletion& deletion, std::string_view bucket, Buckets::Depth depth);
   Task<> erase_entries(Deletion& deletion, std::string_view bucket, Buckets::Depth depth,
                        std::span<const BlobEntry> entries);
   Task<std::vector<BlobEntry>> existing(std::string_view bucket, std::vector<BlobEntry> entries);

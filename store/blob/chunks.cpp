@@ -1,6 +1,7 @@
 #include "onehop/store/blob/chunks.hpp"
 
 #include <boost/asio/detached.hpp>
+#include <spdlog/spdlog.h>
 
 #include "onehop/async/offload.hpp"
 #include "onehop/store/envelope.hpp"
@@ -72,10 +73,15 @@ Task<> Chunks::touch_and_look_up(std::span<Presence* const> chunks) const {
 }
 
 Task<Bytes> Chunks::fetch(Digest id, ContentTable::Keep keep) {
-  std::optional<Bytes> content = co_await table_.read(id.view(), keep);
-  if (content) co_return std::move(*content);
-  spdlog::error("chunk 0x{} is missing", id.hex());
-  throw Error(Failure::damaged, "a part of the stored bytes is missing");
+  try {
+    if (std::optional<Bytes> content = co_await table_.read(id.view(), keep)) co_return std::move(*content);
+    spdlog::error("chunk 0x{} is missing", id.hex());
+  } catch (const Error& error) {
+    if (error.kind() != Failure::damaged) throw;
+  }
+  // So that uploading the bytes again repairs them.
+  co_await mark_stored_(database_.write_time(), "", id).run();
+  throw Error(Failure::damaged, "a part of the stored bytes is missing or damaged");
 }
 
 }  // namespace onehop::store

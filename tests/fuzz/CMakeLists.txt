@@ -24,5 +24,5 @@ endfunction()
 onehop_fuzzer(response_fuzzer SOURCES response_fuzzer.cpp LIBRARIES onehop::proto_v4
   OPTIONS -dict=${CMAKE_CURRENT_SOURCE_DIR}/response_fuzzer.dict)
 onehop_fuzzer(value_fuzzer SOURCES value_fuzzer.cpp LIBRARIES onehop::proto_v4)
-onehop_fuzzer(range_fuzzer SOURCES range_fuzzer.cpp LIBRARIES onehop::http)
+onehop_fuzzer(head_fuzzer SOURCES head_fuzzer.cpp LIBRARIES onehop::http)
 onehop_fuzzer(stored_fuzzer SOURCES stored_fuzzer.cpp LIBRARIES onehop::store)

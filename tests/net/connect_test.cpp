@@ -58,7 +58,7 @@ TEST_F(Connect, RefusesToGoOnWithoutTheClientCertificate) {
 TEST_F(Connect, SuggestsTlsToANodeThatHangsUp) {
   tls.enabled = false;
   Client client(options);
-  const auto connecting = client.start(client.session.connect());
+  client.start(client.session.connect());
   client.until([&] { return client.session.trouble().find("tls.enabled") != std::string::npos; });
 }
 
@@ -80,6 +80,17 @@ TEST(ConnectPlain, RefusesAnotherPartitioner) {
   report("RandomPartitioner");
   expect_refusal(options_for(plain_node().access()), "RandomPartitioner: connect to one that uses Murmur3");
   report("Murmur3Partitioner");
+}
+
+TEST(ConnectPlain, WaitsOutASystemTableThatItCannotRead) {
+  plain_node().query(
+      "INSERT INTO system.peers_v2 (peer, peer_port, host_id, data_center, rack, tokens, native_address) "
+      "VALUES ('127.0.0.1', 1, now(), 'dc1', 'rack1', {'not a token'}, '127.0.0.1')");
+  Client client(options_for(plain_node().access()));
+  client.start(client.session.connect());
+  client.until([&] { return client.session.trouble().starts_with("the system tables are unreadable"); });
+  client.run(client.session.close());
+  plain_node().query("DELETE FROM system.peers_v2 WHERE peer = '127.0.0.1'");
 }
 
 TEST(ConnectPlain, WaitsForANodeThatIsNotUpYet) {

@@ -88,16 +88,19 @@ TEST_F(Blobs, WriteAChunkAgainUnlessThisDataCentreHasAcknowledgedIt) {
   }
 }
 
-TEST_F(Blobs, AreNeverServedDamaged) {
+TEST_F(Blobs, AreNeverServedDamagedAndAreRepairedByAnotherUpload) {
   options.cache_size = 0;
   Site& site = open_site();
   const Digest small = put(site, "small");
   const Digest large = put(site, test::random_bytes(chunk_size, 3));
   loop.pause(5ms);
   query("UPDATE $.blobs SET data = 0x00112233445566778899 WHERE key = 0x{}", to_hex(blob_key(bucket, small)));
-  query("DELETE FROM $.chunks WHERE key = 0x{}", large.hex());
+  query("UPDATE $.chunks SET data = 0x00 WHERE key = 0x{}", large.hex());
   EXPECT_THAT([&] { get(site, small); }, fails_as(Failure::damaged, "checksum"));
-  EXPECT_THAT([&] { get(site, large); }, fails_as(Failure::damaged, "missing"));
+  EXPECT_THAT([&] { get(site, large); }, fails_as(Failure::damaged, "missing or damaged"));
+
+  EXPECT_EQ(get(site, put(site, "small")), "small");
+  EXPECT_TRUE(get(site, put(site, test::random_bytes(chunk_size, 3))));
 }
 
 TEST_F(Blobs, StayInvisibleIfTheirLastWriteFails) {

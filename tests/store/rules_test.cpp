@@ -138,6 +138,30 @@ TEST_F(Rules, AnInstanceWhoseClockIsOffRefusesWritesAndStillReads) {
   }
 }
 
+TEST_F(Rules, WritesGoOnOnceAClockThatJumpedIsSetRight) {
+  Site& site = open_site();
+  clock_jump = 1h;
+  EXPECT_THAT([&] { put(site, "refused"); }, fails_as(Failure::clock_skew));
+  clock_jump = {};
+  EXPECT_EQ(get(site, put(site, "accepted")), "accepted");
+}
+
+TEST_F(Rules, ADeleteThatFailsAtAnyStepSwallowsNoLaterUpload) {
+  Site& site = open_site();
+  for (const string step : {"DELETE FROM \"stores\".blobs", "SET noticed", ""}) {
+    const Digest id = put(site, "wanted");
+    proxy.inject({.opcode = step.empty() ? cql::Opcode::batch : cql::Opcode::execute,
+                  .when = [step](auto& seen) { return seen.statement.find(step) != string::npos; },
+                  .times = 99,
+                  .forward = true,
+                  .reply = forge::overloaded()});
+    EXPECT_THROW(loop.run(site.blobs.erase(bucket, id)), net::Error);
+    proxy.clear_faults();
+    EXPECT_EQ(get(site, put(site, "wanted")), "wanted");
+    EXPECT_THAT(list(site), ElementsAre(id));
+  }
+}
+
 TEST_F(Rules, InstancesWithSkewedClocksAgreeWithAModel) {
   const std::array sites{&open_site(30ms), &open_site(-30ms), &open_site()};
   std::mt19937 random(1);

@@ -62,7 +62,7 @@ class StoreTest : public testing::Test {
 
   Site& add_site(Duration clock_error = {}) {
     cassandra.timestamps = std::make_shared<net::Timestamps>(
-        [clock_error] { return std::chrono::system_clock::now() + clock_error; });
+        [this, clock_error] { return std::chrono::system_clock::now() + clock_error + clock_jump; });
     return sites_.emplace_back(loop.session.executor(), cassandra, options);
   }
 
@@ -116,6 +116,7 @@ class StoreTest : public testing::Test {
   test::FaultProxy proxy{{asio::ip::make_address(shared_node().address()), shared_node().port()}};
   net::SessionOptions cassandra = net::options_for(shared_node().access());
   net::Client loop{cassandra};
+  Duration clock_jump{};
   Options options{.keyspace = "stores", .terms = {.clock_bound = 40ms, .lease = 200ms}};
   std::string bucket = testing::UnitTest::GetInstance()->current_test_info()->name();
 

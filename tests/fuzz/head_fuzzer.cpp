@@ -3,8 +3,11 @@
 #include <cstring>
 #include <string_view>
 
+#include "onehop/http/authority.hpp"
 #include "onehop/http/etag.hpp"
+#include "onehop/http/problem.hpp"
 #include "onehop/http/range.hpp"
+#include "onehop/http/target.hpp"
 
 namespace {
 
@@ -27,9 +30,27 @@ void check_etags(std::string_view list) {
   if (weak) require(list == "*" || list.find("\"a\"") != std::string_view::npos);
 }
 
+void check_target(std::string_view text) try {
+  Target target;
+  target.parse(text);
+  std::size_t decoded = 0;
+  for (const Field& field : target.segments()) decoded += std::string(field.value).size();
+  for (const Field& field : target.query()) decoded += std::string(field.name).append(field.value).size();
+  require(decoded <= text.size());
+} catch (const Problem& problem) {
+  require(problem.status() == 400 && !problem.to_json().empty());
+}
+
+void check_host(std::string_view text) {
+  const auto authority = split_authority(text);
+  if (!authority) return;
+  require(text.starts_with(authority->host));
+  if (const auto address = loopback_address(authority->host)) require(address->is_loopback());
+}
+
 }  // namespace
 
-// The input is the size of the content, then the value of a header.
+// The input is the size of the content, then the value of a header or a request's target.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t length) {
   std::uint64_t size = 0;
   if (length < sizeof size) return 0;
@@ -37,5 +58,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t leng
   const std::string_view header(reinterpret_cast<const char*>(data) + sizeof size, length - sizeof size);
   check_range(header, size);
   check_etags(header);
+  check_target(header);
+  check_host(header);
   return 0;
 }
