@@ -1,4 +1,5 @@
-onehop_layer(backend.cpp cluster_report.cpp config.cpp metrics.cpp operator_routes.cpp serve.cpp settings.cpp worker.cpp)
+onehop_layer(backend.cpp cluster_report.cpp command.cpp config.cpp job_thread.cpp metrics.cpp operator_routes.cpp
+             serve.cpp settings.cpp worker.cpp)
 target_link_libraries(onehop_app PUBLIC onehop::routes onehop::node tomlplusplus::tomlplusplus
                                  PRIVATE absl::strings absl::time CLI11::CLI11 PkgConfig::prometheus)
 onehop_precompile(onehop_app)

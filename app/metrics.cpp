@@ -93,6 +93,7 @@ std::string render_metrics(std::span<const Report> reports) {
     add(scrape, report.http);
     add(scrape, report.cql);
     add(scrape, report.store);
+    for (const store::Stats& job : report.jobs) add(scrape, job);
     scrape.gauge("cache_bytes", "Memory that the cache holds.", report.cache_bytes);
   }
   for (const net::NodeStatus& node : merge_nodes(reports)) add(scrape, node);

@@ -25,6 +25,7 @@ struct Report {
   net::Stats cql;
   store::Stats store;
   std::size_t cache_bytes = 0;
+  std::vector<store::Stats> jobs{};  // in the first worker's report
 };
 
 // The reply to GET /v1/cluster.

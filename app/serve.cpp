@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 
 #include "onehop/app/backend.hpp"
+#include "onehop/app/job_thread.hpp"
 #include "onehop/app/operator_routes.hpp"
 #include "onehop/app/worker.hpp"
 #include "onehop/async/offload.hpp"
@@ -23,6 +24,12 @@ void allow_many_connections() {
   if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
   files.rlim_cur = files.rlim_max;
   setrlimit(RLIMIT_NOFILE, &files);
+}
+
+// Each runs until it is cancelled, and outlives its own failures.
+std::vector<store::Job> background_jobs([[maybe_unused]] const Config& config) {
+  std::vector<store::Job> jobs;
+  return jobs;
 }
 
 // The main thread: it starts and stops the workers, and in between does the housekeeping.
@@ -51,7 +58,9 @@ class Service {
     if (!failure_) spdlog::info("stopping");
     starting_.cancel();
     for (Worker& worker : workers_) worker.stop();
-    while (!std::ranges::all_of(workers_, &Worker::stopped)) co_await async::sleep_for(worker_poll);
+    for (JobThread& job : jobs_) job.cancel();
+    while (!std::ranges::all_of(workers_, &Worker::stopped) || !std::ranges::all_of(jobs_, &JobThread::ended))
+      co_await async::sleep_for(worker_poll);
     co_await backend_.close();
     co_await starting_.join();
     if (failure_) std::rethrow_exception(failure_);
@@ -62,6 +71,8 @@ class Service {
     try {
       co_await backend_.open();
       for (Worker& worker : workers_) worker.connect();
+      for (store::Job& job : background_jobs(config_))
+        jobs_.emplace_back(config_, backend_.instance(), std::move(job));
       while (!std::ranges::all_of(co_await reports(), &std::string::empty, &Report::trouble)) {
         co_await async::sleep_for(worker_poll);
       }
@@ -80,6 +91,9 @@ class Service {
       all.push_back(co_await worker.report());
       if (!trouble.empty()) all.back().trouble = trouble;
     }
+    // The list is complete once there is no trouble, and only then may another thread walk it.
+    if (!trouble.empty()) co_return all;
+    for (JobThread& job : jobs_) all.front().jobs.push_back(co_await job.stats());
     co_return all;
   }
 
@@ -89,6 +103,7 @@ class Service {
   http::Listeners listeners_;
   Backend backend_;
   std::list<Worker> workers_;
+  std::list<JobThread> jobs_;
   async::Scope starting_;
   std::exception_ptr failure_;
 };
