@@ -41,7 +41,7 @@ Task<> Schema::open() {
         "system one",
         keyspace());
   }
-  if (database_.session.topology()->keyspace(keyspace()) == nullptr) co_await create_keyspace();
+  if (database_.session.topology()->keyspace(keyspace()) == nullptr) co_await create_keyspace(keyspace());
   co_await check_keyspace();
 
   const std::optional<State> found = co_await find_state();
@@ -53,7 +53,7 @@ Task<> Schema::open() {
   for (int version = state.version + 1; version <= schema_version(); ++version) {
     spdlog::info("bringing keyspace {} to schema version {}", keyspace(), version);
     for (const Table& table : tables()) {
-      if (table.since == version) co_await create_table(table, state.incarnation);
+      if (table.since == version) co_await create_table(keyspace(), table, state.incarnation);
     }
     co_await advance_(version, version).applied({.serial = cql::Consistency::serial});
   }
@@ -65,7 +65,13 @@ Task<int> Schema::stored_version() const {
   co_return state ? state->version : 0;
 }
 
-Task<> Schema::create_keyspace() const {
+Task<> Schema::add_table(const std::string& keyspace, const Table& table) const {
+  if (database_.session.topology()->keyspace(keyspace) == nullptr) co_await create_keyspace(keyspace);
+  const State state = (co_await select_().first()).value();
+  co_await create_table(keyspace, table, state.incarnation);
+}
+
+Task<> Schema::create_keyspace(const std::string& name) const {
   std::map<std::string, int> nodes_by_dc;
   for (const auto& node : database_.session.topology()->nodes) ++nodes_by_dc[node->info().dc];
   std::string replication = "'class': 'NetworkTopologyStrategy'";
@@ -73,9 +79,9 @@ Task<> Schema::create_keyspace() const {
     replication +=
         fmt::format(", '{}': {}", boost::replace_all_copy(dc, "'", "''"), std::min(nodes, usual_replicas));
   }
-  spdlog::info("creating keyspace {} with {{{}}}", keyspace(), replication);
-  co_await database_.session.change_schema(fmt::format(
-      R"(CREATE KEYSPACE IF NOT EXISTS "{}" WITH replication = {{{}}})", keyspace(), replication));
+  spdlog::info("creating keyspace {} with {{{}}}", name, replication);
+  co_await database_.session.change_schema(
+      fmt::format(R"(CREATE KEYSPACE IF NOT EXISTS "{}" WITH replication = {{{}}})", name, replication));
 }
 
 Task<> Schema::check_keyspace() const {
@@ -111,7 +117,7 @@ Task<std::optional<Schema::State>> Schema::find_state() const {
 }
 
 Task<Schema::State> Schema::create_state() const {
-  co_await create_table(state_table, {});
+  co_await create_table(keyspace(), state_table, {});
   const Terms& terms = database_.terms();
   co_await begin_(boost::uuids::random_generator()(), ceil<milliseconds>(terms.clock_bound).count(),
                   ceil<milliseconds>(terms.lease).count())
@@ -121,13 +127,14 @@ Task<Schema::State> Schema::create_state() const {
 
 // Two nodes that create one table at once would give it two ids, and split its data. So the id is ours to
 // choose: the same for every instance, and new whenever the keyspace has been dropped and made again.
-Task<> Schema::create_table(const Table& table, const cql::Uuid& incarnation) const {
+Task<> Schema::create_table(const std::string& keyspace, const Table& table,
+                            const cql::Uuid& incarnation) const {
   const cql::Uuid id =
-      boost::uuids::name_generator_sha1(incarnation)(fmt::format("{}.{}", keyspace(), table.name));
+      boost::uuids::name_generator_sha1(incarnation)(fmt::format("{}.{}", keyspace, table.name));
   // By default a new table, having no latencies to go by, waits seconds for a frozen replica.
-  return database_.session.change_schema(database_.qualify(
-      fmt::format("CREATE TABLE IF NOT EXISTS $.{} ({}) WITH ID = {} AND speculative_retry = '30ms' {}",
-                  table.name, table.columns, to_string(id), table.options)));
+  return database_.session.change_schema(fmt::format(
+      R"(CREATE TABLE IF NOT EXISTS "{}"."{}" ({}) WITH ID = {} AND speculative_retry = '30ms' {})", keyspace,
+      table.name, table.columns, to_string(id), table.options));
 }
 
 void Schema::adopt_terms(const State& state) const {

@@ -35,6 +35,9 @@ class Schema {
 
   Task<int> stored_version() const;
 
+  // A table that the configuration asks for, in any keyspace. Either is used as it is if it exists.
+  Task<> add_table(const std::string& keyspace, const Table& table) const;
+
  private:
   struct State {
     std::int32_t version;
@@ -45,9 +48,9 @@ class Schema {
 
   Task<std::optional<State>> find_state() const;
   Task<State> create_state() const;
-  Task<> create_keyspace() const;
+  Task<> create_keyspace(const std::string& name) const;
   Task<> check_keyspace() const;
-  Task<> create_table(const Table& table, const cql::Uuid& incarnation) const;
+  Task<> create_table(const std::string& keyspace, const Table& table, const cql::Uuid& incarnation) const;
   void adopt_terms(const State& state) const;
   const std::string& keyspace() const { return database_.instance.options.keyspace; }
 
