@@ -1,5 +1,6 @@
 onehop_layer(backend.cpp cluster_report.cpp command.cpp config.cpp job_thread.cpp metrics.cpp operator_routes.cpp
              serve.cpp settings.cpp worker.cpp)
+target_sources(onehop_app PRIVATE index_rules.cpp)
 target_link_libraries(onehop_app PUBLIC onehop::routes onehop::node tomlplusplus::tomlplusplus
                                  PRIVATE absl::strings absl::time CLI11::CLI11 PkgConfig::prometheus)
 onehop_precompile(onehop_app)

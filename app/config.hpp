@@ -11,6 +11,7 @@
 #include "onehop/http/options.hpp"
 #include "onehop/net/options.hpp"
 #include "onehop/node/private_node.hpp"
+#include "onehop/store/index/options.hpp"
 #include "onehop/store/options.hpp"
 
 namespace onehop::app {
@@ -24,6 +25,7 @@ struct Config {
   net::SessionOptions cassandra;  // With no contact points, the private node is used.
   node::PrivateNodeOptions private_node{.directory = "onehop-data"};
   store::Options store;
+  store::indexes::Options indexes;
   store::BlobOptions blobs;
   spdlog::level::level_enum log_level = spdlog::level::info;
 };

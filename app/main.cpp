@@ -5,7 +5,9 @@
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
+#include "onehop/app/command.hpp"
 #include "onehop/app/serve.hpp"
+#include "onehop/store/index/sweep.hpp"
 
 namespace onehop::app {
 namespace {
@@ -63,6 +65,10 @@ int run(int argc, char** argv) {
            "Threads that serve requests [half the cores]");
   add_common_flags(serve_command, sources);
 
+  CLI::App& sweep_command =
+      *program.add_subcommand("sweep", "Measure every index, and clear its deleted keys away");
+  add_common_flags(sweep_command, sources);
+
   try {
     program.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -70,6 +76,11 @@ int run(int argc, char** argv) {
   }
   Config config = load_config(sources);
   spdlog::set_level(config.log_level);
+  if (sweep_command.parsed()) {
+    store::Progress progress;
+    run_command(config, store::indexes::full_sweep(config.indexes, progress), progress);
+    return 0;
+  }
   serve(std::move(config));
   return 0;
 }

@@ -8,6 +8,7 @@
 #include <absl/time/time.h>
 #include <fmt/ranges.h>
 
+#include "onehop/app/index_rules.hpp"
 #include "onehop/store/blob/record.hpp"
 
 namespace onehop::app {
@@ -150,6 +151,10 @@ std::map<std::string, Assign> settings_of(Config& config) {
       {"private_node.heap", size(config.private_node.heap_mib, 256 * mib, tib, mib)},
       {"private_node.jars", text(config.private_node.jars)},
       {"private_node.java", text(config.private_node.java)},
+
+      {"indexes.max_pairs", count(config.indexes.limit.pairs, 1, 100'000'000)},
+      {"indexes.max_size", size(config.indexes.limit.bytes, mib, tib)},
+      {"indexes.rules", index_rules(config.indexes.rules)},
 
       {"cache.size", size(config.store.cache_size, 0, tib)},
       {"blobs.max_size", size(config.blobs.max_size, 0, store::largest_possible_blob)},

@@ -7,6 +7,7 @@
 #include "onehop/app/report.hpp"
 #include "onehop/http/server.hpp"
 #include "onehop/store/blob/blob_store.hpp"
+#include "onehop/store/index/index_store.hpp"
 
 namespace onehop::app {
 
@@ -37,6 +38,7 @@ class Worker {
   async::Scope scope_{io_.get_executor()};
   net::Session session_;
   store::Database database_;
+  store::indexes::IndexStore indexes_;
   store::BlobStore blobs_;
   http::Server server_;
   std::atomic<bool> stopped_ = false;

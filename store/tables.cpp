@@ -14,6 +14,16 @@ constexpr Table all_tables[] = {
     {1, "pending_deletes",
      "slot smallint, source text, key blob, time bigint, PRIMARY KEY (slot, source, key, time)"},
 
+    // See index/catalog.hpp and index/pairs.hpp. Read repair would copy the part of a failed batch that a
+    // read
+    // met to other replicas. Levelled compaction keeps a key in few files.
+    {1, "indexes",
+     "name text PRIMARY KEY, id uuid, home_keyspace text, home_table text, dropping boolean, pairs bigint, "
+     "bytes bigint"},
+    {1, "index_pairs", "id uuid, key blob, cell blob, PRIMARY KEY (id, key)",
+     "AND read_repair = 'NONE' AND compaction = {'class': 'LeveledCompactionStrategy'} "
+     "AND bloom_filter_fp_chance = 0.01 AND compression = {'enabled': false}"},
+
     // See blob/chunks.hpp, blob/record.hpp and blob/listing.hpp.
     {1, "chunks", "key blob PRIMARY KEY, data blob, touched bigint, condemned bigint", content},
     {1, "blobs", "key blob PRIMARY KEY, data blob", content},

@@ -1,4 +1,6 @@
 add_library(onehop_routes STATIC blobs.cpp json.cpp lists.cpp store_errors.cpp)
 add_library(onehop::routes ALIAS onehop_routes)
 target_link_libraries(onehop_routes PUBLIC onehop::http onehop::store)
+target_sources(onehop_routes PRIVATE indexes.cpp indexes_json.cpp)
+target_link_libraries(onehop_routes PRIVATE absl::strings OpenSSL::Crypto)
 onehop_precompile(onehop_routes)

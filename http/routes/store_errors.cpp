@@ -16,6 +16,9 @@ std::optional<Problem> translate_store_error(const std::exception_ptr& exception
     case bad_name: return problem(400, "bad-name");
     case bad_id: return problem(400, "bad-id");
     case bad_cursor: return problem(400, "bad-cursor");
+    case bad_key: return problem(400, "bad-key");
+    case no_such_index: return problem(404, "no-such-index");
+    case index_full: return problem(409, "index-full");
     case wrong_hash: return problem(400, "wrong-hash");
     case too_large: return problem(413, "too-large");
     case damaged: return problem(500, "damaged-content");
