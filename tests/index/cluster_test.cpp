@@ -50,8 +50,8 @@ TEST_F(IndexesOnThreeNodes, StaleReplicasShowNeitherHalfABatchNorADeletedKey) {
   EXPECT_TRUE(without_it.replica_away);
   EXPECT_EQ(without_it.size.pairs, 10);
 
-  // A batch that reached only the first node.
-  cluster()[1].kill();
+  // A batch that reached only the first node. For one that was killed, it would wait in a queue.
+  cluster()[1].stop();
   await_nodes(site, 1);
   cluster()[0].query(
       fmt::format("BEGIN UNLOGGED BATCH {0}0x61, 0x000000000131); {0}0x62, 0x000000000131); APPLY BATCH",
@@ -69,7 +69,7 @@ TEST_F(IndexesOnThreeNodes, StaleReplicasShowNeitherHalfABatchNorADeletedKey) {
 
   cluster()[0].stop();
   await_nodes(site, 2);
-  EXPECT_THAT(loop.run(site.indexes.scan(torn, {}, {})).items, testing::IsEmpty());
+  EXPECT_EQ(loop.run(site.indexes.scan(torn, {}, {})).items.size(), 0);
   expect_scans(site, name, numbers(90, 10));
   cluster()[1].kill();
   EXPECT_EQ(cluster()[2].query("SELECT key FROM indexes.index_pairs WHERE id = " + id).size(), 10);
