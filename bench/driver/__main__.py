@@ -2,6 +2,7 @@
 
 suites:
   blobs     uncached GETs of 4 KiB and 16 MiB (the default)
+  indexes   against Motr's access pattern, when large, and after mass deletes
   replicas  replica reads per row, in two data centres of three nodes
   peers     against the scylla crate, gocql, a Rust gateway, Apache James's
             access pattern and nginx, with targets

@@ -17,6 +17,7 @@ from .runner import Row
 from .servers import Gateway, Nginx, Onehop
 from .workloads.blobs import Contenders, get_many, get_stream, post_many, post_stream
 from .workloads.clients import Client, onehop_client, scylla_client, statements
+from .workloads.indexes import indexes
 from .workloads.limits import PEAK, idle_connections, overload
 from .workloads.replicas import replica_reads
 
@@ -215,3 +216,4 @@ def _size(size: int) -> str:
 SUITES: dict[str, Callable[[], Iterator[Row]]] = {
     suite.__name__: suite for suite in (blobs, replicas, peers, sweep)
 }
+SUITES["indexes"] = indexes

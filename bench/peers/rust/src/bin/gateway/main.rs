@@ -1,5 +1,6 @@
-//! A blob gateway on axum and the scylla crate, with the same routes as onehop.
+//! A blob and index gateway on axum and the scylla crate, with the same routes as onehop.
 
+mod indexes;
 mod store;
 
 use std::net::SocketAddr;
@@ -82,7 +83,8 @@ async fn serve(arguments: &Arguments) -> Result<()> {
         .route("/readyz", get(StatusCode::OK))
         .route("/v1/blobs/{bucket}", post(upload))
         .route("/v1/blobs/{bucket}/{id}", get(download))
-        .with_state(store);
+        .with_state(store)
+        .merge(indexes::routes(session).await?);
 
     let socket = TcpSocket::new_v4()?;
     socket.set_reuseaddr(true)?;
