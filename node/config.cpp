@@ -48,6 +48,8 @@ Settings base_settings(const NodeConfig& config) {
       {"commit_failure_policy", "die"},
       // Or the collector would copy every blob that is written.
       {"memtable_allocation_type", "offheap_objects"},
+      // A read of one row scans a block of this size in its partition. The default is 64 KiB.
+      {"column_index_size", "4KiB"},
       {"auto_snapshot", "false"},
   };
 }
