@@ -141,7 +141,7 @@ Task<IndexPtr> Catalog::find(std::string_view name) {
   co_return index;
 }
 
-Task<> Catalog::apply(Index& index, std::span<const Change> changes) {
+Task<> Catalog::apply(Index& index, Changes changes) {
   co_await index.home.apply(index.id, changes);
   wear(index, changes);
 }
@@ -149,7 +149,7 @@ Task<> Catalog::apply(Index& index, std::span<const Change> changes) {
 // A sweep reads the whole index, so it is due only when writes may have used a good part of the room that
 // was left, or deleted a good part of the pairs. The count starts at random, which makes sweeps come as
 // often however the writes are spread over threads, instances and restarts.
-void Catalog::wear(Index& index, std::span<const Change> changes) const {
+void Catalog::wear(Index& index, Changes changes) const {
   Size put;
   for (const Change& change : changes) {
     put.pairs += change.value ? 1 : 0;

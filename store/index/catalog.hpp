@@ -46,7 +46,7 @@ class Catalog {
   // Asks Cassandra. Null if it does not exist.
   Task<IndexPtr> find(std::string_view name);
 
-  Task<> apply(Index& index, std::span<const Change> changes);
+  Task<> apply(Index& index, Changes changes);
   Task<Page<Pair>> scan(Index& index, Range range, const PageRequest& request);
 
   // For the sweep.
@@ -77,7 +77,7 @@ class Catalog {
   Task<> post_notice(Name name) const;
   Task<Home> prepare_home(Name name);
   Pairs& pairs_in(const Home& home);
-  void wear(Index& index, std::span<const Change> changes) const;
+  void wear(Index& index, Changes changes) const;
 
   Database& database_;
   Options options_;

@@ -22,7 +22,7 @@ void check_count(std::size_t count) {
     throw Error(Failure::too_large, fmt::format("one request takes at most {} keys", most_keys));
 }
 
-void check(std::span<const Change> changes) {
+void check(Changes changes) {
   check_count(changes.size());
   std::size_t total = 0;
   for (const Change& change : changes) {
@@ -110,7 +110,7 @@ Task<std::vector<Pairs::Lookup>> IndexStore::get_all(std::string_view name,
   co_return lookups;
 }
 
-Task<> IndexStore::apply(std::string_view name, std::span<const Change> changes) {
+Task<> IndexStore::apply(std::string_view name, Changes changes) {
   check(changes);
   for (Visit index(*this, name); co_await index.needed();) {
     check_room(*index, changes);
@@ -125,7 +125,7 @@ Task<Page<Pair>> IndexStore::scan(std::string_view name, const Range& range, con
   co_return page;
 }
 
-void IndexStore::check_room(const Index& index, std::span<const Change> changes) {
+void IndexStore::check_room(const Index& index, Changes changes) {
   const Options& options = catalog_.options();
   if (options.fill(index.size) < 1) return;
   if (std::ranges::none_of(changes, [](const Change& change) { return change.value.has_value(); })) return;

@@ -19,7 +19,7 @@ class IndexStore {
   Task<std::optional<Bytes>> get(std::string_view name, std::string_view key);
   Task<std::vector<Pairs::Lookup>> get_all(std::string_view name, std::span<const std::string_view> keys);
   // All or nothing. On one key the later change wins.
-  Task<> apply(std::string_view name, std::span<const Change> changes);
+  Task<> apply(std::string_view name, Changes changes);
   Task<Page<Pair>> scan(std::string_view name, const Range& range, const PageRequest& request);
 
   auto cpu_pool() const { return instance_.cpu_pool.get_executor(); }
@@ -27,7 +27,7 @@ class IndexStore {
  private:
   class Visit;
 
-  void check_room(const Index& index, std::span<const Change> changes);
+  void check_room(const Index& index, Changes changes);
 
   Instance& instance_;
   Catalog catalog_;

@@ -1,7 +1,6 @@
 #include "onehop/store/index/pairs.hpp"
 
 #include <random>
-#include <unordered_set>
 
 #include "onehop/store/error.hpp"
 
@@ -10,7 +9,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t keys_per_request = largest_batch / longest_value;
+constexpr std::size_t largest_shared_write = longest_value;
+constexpr std::size_t largest_group = largest_batch / longest_value;
 constexpr std::size_t requests_per_index = 2;
 
 }  // namespace
@@ -19,10 +19,10 @@ Pairs::Pairs(Database& database, const Home& home)
     : database_(database),
       home_{home.keyspace.empty() ? database.instance.options.keyspace : home.keyspace, home.table},
       writer_(std::random_device()()),
-      lookups_(database.session.executor(), {keys_per_request, requests_per_index},
+      lookups_(database.session.executor(), {largest_group, requests_per_index},
                std::bind_front(&Pairs::get_all, this)),
-      single_changes_(database.session.executor(), {keys_per_request, requests_per_index},
-                      std::bind_front(&Pairs::write_together, this)) {}
+      writes_(database.session.executor(), {largest_group, requests_per_index},
+              std::bind_front(&Pairs::write_together, this)) {}
 
 std::string Pairs::on_table(std::string_view text) const {
   return fmt::format(fmt::runtime(text), fmt::format(R"("{}"."{}")", home_.keyspace, home_.table));
@@ -43,33 +43,36 @@ Task<> Pairs::get_all(const Id& index, std::span<Lookup* const> lookups) const {
   }
 }
 
-Task<> Pairs::apply(const Id& index, std::span<const Change> changes) {
-  const Instant deadline = Clock::now() + write_limit(database_.terms());
-  const net::WriteTime time = database_.write_time();
-  if (changes.size() == 1) {
-    DatedChange change{changes.front(), time};
-    co_await single_changes_.submit(index, change);
+Task<> Pairs::apply(const Id& index, Changes changes) {
+  std::size_t size = 0;
+  for (const Change& change : changes) size += change.size();
+  if (size <= largest_shared_write) {
+    co_await writes_.submit(index, changes);
   } else {
-    co_await write_batch(index, changes, time);
+    Changes* const alone = &changes;
+    co_await write_together(index, {&alone, 1});
   }
+}
+
+// Writes that wait together may take effect in any order, so they become one mutation with one timestamp.
+Task<> Pairs::write_together(const Id& index, std::span<Changes* const> writes) const {
+  std::vector<const Change*> sorted;
+  for (const Changes* changes : writes) {
+    for (const Change& change : *changes) sorted.push_back(&change);
+  }
+  // Addresses order the changes of one write, and put any two writes in the same order on every key.
+  std::ranges::sort(sorted, [](const Change* a, const Change* b) {
+    return a->key != b->key ? a->key < b->key : std::less()(a, b);
+  });
+  net::Batch batch(cql::BatchType::unlogged);
+  for (std::size_t i = 0; i < sorted.size(); ++i) {
+    const auto& [key, value] = *sorted[i];
+    if (i + 1 == sorted.size() || sorted[i + 1]->key != key) batch.add(insert_(index, key, {writer_, value}));
+  }
+
+  const Instant deadline = Clock::now() + write_limit(database_.terms());
+  co_await std::move(batch).run({.timestamp = database_.write_time()});
   if (Clock::now() > deadline) throw Error(Failure::timeout, "Cassandra did not answer in time");
-}
-
-Task<> Pairs::write_together(const Id& index, std::span<DatedChange* const> changes) const {
-  net::Batch batch(cql::BatchType::unlogged);
-  for (const DatedChange* dated : changes)
-    batch.add(insert_(index, dated->change.key, {writer_, dated->change.value}, dated->time));
-  co_await std::move(batch).run();
-}
-
-Task<bool> Pairs::write_batch(const Id& index, std::span<const Change> changes, net::WriteTime time) const {
-  net::Batch batch(cql::BatchType::unlogged);
-  std::unordered_set<Key> written(changes.size());
-  for (std::size_t i = changes.size(); i-- > 0;) {
-    const auto& [key, value] = changes[i];
-    if (written.insert(key).second) batch.add(insert_(index, key, {writer_, value}, time));
-  }
-  return std::move(batch).run();
 }
 
 // A second query that went on from the first could see a batch that the first did not. So it starts again.
@@ -116,8 +119,8 @@ Task<> Pairs::rewrite(const Id& index, const Range& range, std::span<const Dated
                       net::WriteTime time) const {
   net::Batch batch(cql::BatchType::unlogged);
   batch.add(cover_(time, index, range.low(), range.high()));
-  for (const DatedRow& row : survivors) batch.add(insert_(index, row.key, row.cell, time + 1us));
-  co_await std::move(batch).run({.consistency = cql::Consistency::all});
+  for (const DatedRow& row : survivors) batch.add(insert_(index, row.key, row.cell));
+  co_await std::move(batch).run({.consistency = cql::Consistency::all, .timestamp = time + 1us});
 }
 
 // Stamped far ahead, so that it takes writes that are still on their way with it.

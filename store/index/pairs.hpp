@@ -52,6 +52,8 @@ struct Change {
   std::size_t size() const { return key.size() + value.value_or("").size(); }
 };
 
+using Changes = std::span<const Change>;
+
 // A write is acknowledged within this long of its timestamp, or not at all. The sweep relies on it.
 inline Duration write_limit(const Terms& terms) {
   return 10 * terms.lease;
@@ -96,8 +98,8 @@ class Pairs {
   Task<> get(const Id& index, Lookup& lookup) { return lookups_.submit(index, lookup); }
   Task<> get_all(const Id& index, std::span<Lookup* const> lookups) const;
 
-  // On one key the later change wins.
-  Task<> apply(const Id& index, std::span<const Change> changes);
+  // On one key the later change wins. Small writes to one index share a mutation likewise.
+  Task<> apply(const Id& index, Changes changes);
 
   // Fewer than `limit` pairs, or none, if they are large or lie among many dead cells.
   Task<Slice> scan(const Id& index, const Range& range, std::size_t limit, RowBudget& budget) const;
@@ -117,14 +119,9 @@ class Pairs {
     Bytes key;
     Cell cell;
   };
-  struct DatedChange {
-    Change change;
-    net::WriteTime time;
-  };
   using Key = std::string_view;
 
-  Task<> write_together(const Id& index, std::span<DatedChange* const> changes) const;
-  Task<bool> write_batch(const Id& index, std::span<const Change> changes, net::WriteTime time) const;
+  Task<> write_together(const Id& index, std::span<Changes* const> writes) const;
   static Slice take(const cql::Rows<Row>& rows, std::size_t asked, std::size_t limit);
   std::string on_table(std::string_view text) const;
 
@@ -142,14 +139,13 @@ class Pairs {
   Query<DatedRow(Id, Key, std::int32_t)> select_dated_{
       database_, on_table("SELECT key, cell, writetime(cell) FROM {} WHERE id = ? AND key >= ? LIMIT ?")};
   // Not UPDATE: a get stops at the newest file that has the row only if that has the row's marker.
-  Write<Id, Key, Cell, net::WriteTime> insert_{
-      database_, on_table("INSERT INTO {} (id, key, cell) VALUES (?, ?, ?) USING TIMESTAMP ?")};
+  Write<Id, Key, Cell> insert_{database_, on_table("INSERT INTO {} (id, key, cell) VALUES (?, ?, ?)")};
   Write<net::WriteTime, Id, Key, Key> cover_{
       database_, on_table("DELETE FROM {} USING TIMESTAMP ? WHERE id = ? AND key >= ? AND key < ?")};
   Write<Id> purge_{database_, on_table("DELETE FROM {} WHERE id = ?")};
 
   Coalescer<Id, Lookup> lookups_;
-  Coalescer<Id, DatedChange> single_changes_;
+  Coalescer<Id, Changes> writes_;
 };
 
 }  // namespace onehop::store::indexes
