@@ -83,6 +83,7 @@ Task<Page<std::string>> Catalog::list(PageRequest request) {
   if (listed.items.empty()) co_return page;
 
   std::vector<Name> names;
+  names.reserve(listed.items.size());
   for (const Pair& pair : listed.items)
     names.push_back(pair.key.view().substr(0, pair.key.view().find('\0')));
   for (Row& row : co_await select_(names).rows()) {

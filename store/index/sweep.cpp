@@ -1,5 +1,8 @@
 #include "onehop/store/index/sweep.hpp"
 
+#include <spdlog/spdlog.h>
+
+#include "onehop/net/statement_log.hpp"
 #include "onehop/store/error.hpp"
 
 namespace onehop::store::indexes {
