@@ -11,6 +11,8 @@
 #include "onehop/http/options.hpp"
 #include "onehop/net/options.hpp"
 #include "onehop/node/private_node.hpp"
+#include "onehop/store/gc/options.hpp"
+#include "onehop/store/mail/options.hpp"
 #include "onehop/store/options.hpp"
 
 namespace onehop::app {
@@ -25,6 +27,8 @@ struct Config {
   node::PrivateNodeOptions private_node{.directory = "onehop-data"};
   store::Options store;
   store::BlobOptions blobs;
+  store::mail::MailOptions mail;
+  store::GcOptions gc;
   spdlog::level::level_enum log_level = spdlog::level::info;
 };
 

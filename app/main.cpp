@@ -5,7 +5,9 @@
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
+#include "onehop/app/command.hpp"
 #include "onehop/app/serve.hpp"
+#include "onehop/store/gc/jobs.hpp"
 
 namespace onehop::app {
 namespace {
@@ -43,6 +45,16 @@ void add_common_flags(CLI::App& command, ConfigSources& sources) {
       ->allow_extra_args(false);
 }
 
+int collect_garbage(Config config, bool dry_run) {
+  config.gc.dry_run = dry_run;
+  store::Progress progress;
+  std::string outcome;
+  store::Job job = store::collect_once(config.gc, progress, outcome);
+  run_command(std::move(config), std::move(job), progress);
+  std::puts(outcome.c_str());
+  return 0;
+}
+
 int run(int argc, char** argv) {
   spdlog::set_default_logger(spdlog::stderr_color_mt("onehop"));
   spdlog::set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %^%l%$ %v", spdlog::pattern_time_type::utc);
@@ -63,6 +75,13 @@ int run(int argc, char** argv) {
            "Threads that serve requests [half the cores]");
   add_common_flags(serve_command, sources);
 
+  bool gc_dry_run = false;
+  CLI::App& gc_command = *program.add_subcommand("gc", "Remove the chunks and messages that nothing uses");
+  gc_command.footer("Example: onehop gc --cassandra db1,db2 --grace 10m --dry-run");
+  add_flag(gc_command, sources, "--grace", "DURATION", "gc.grace", "Spare what is newer than this [1h]");
+  gc_command.add_flag("--dry-run", gc_dry_run, "Count what would be removed, and change nothing");
+  add_common_flags(gc_command, sources);
+
   try {
     program.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -70,6 +89,7 @@ int run(int argc, char** argv) {
   }
   Config config = load_config(sources);
   spdlog::set_level(config.log_level);
+  if (gc_command) return collect_garbage(std::move(config), gc_dry_run);
   serve(std::move(config));
   return 0;
 }

@@ -64,7 +64,8 @@ Assign size(std::uint64_t& target, std::uint64_t least, std::uint64_t most, std:
 Assign duration(Duration& target, Duration least, Duration most = 24h) {
   return [=, &target](const Value& value) {
     absl::Duration parsed;
-    if (!absl::ParseDuration(value.node.value_or(std::string()), &parsed) ||
+    const bool zero = value.node.value_exact<std::int64_t>() == 0;  // which needs no unit
+    if (!absl::ParseDuration(zero ? "0" : value.node.value_or(std::string()), &parsed) ||
         parsed < absl::FromChrono(least) || parsed > absl::FromChrono(most)) {
       must_be(R"(a time such as "500ms" or "2s", from {} to {})",
               absl::FormatDuration(absl::FromChrono(least)), absl::FormatDuration(absl::FromChrono(most)));
@@ -154,6 +155,15 @@ std::map<std::string, Assign> settings_of(Config& config) {
       {"cache.size", size(config.store.cache_size, 0, tib)},
       {"blobs.max_size", size(config.blobs.max_size, 0, store::largest_possible_blob)},
       {"blobs.window", count(config.blobs.window, 1, 64)},
+
+      {"mail.max_size", size(config.mail.max_size, 0, 1024 * mib)},
+      {"mail.posting_memory", size(config.mail.posting_memory, 0, tib)},
+
+      {"gc.interval", duration(config.gc.interval, 0s, 8760h)},
+      {"gc.grace", duration(config.gc.grace, 0s, 8760h)},
+      {"gc.rows_per_second", count(config.gc.rows_per_second, 0, 100'000'000)},
+      {"gc.memory", size(config.gc.memory, mib, tib)},
+      {"gc.longest_upload", duration(config.store.longest_upload, 1s, 96h)},
 
       {"log.level", choice(config.log_level, {{"debug", spdlog::level::debug},
                                               {"info", spdlog::level::info},

@@ -13,6 +13,12 @@ pkg_check_modules(lz4 REQUIRED IMPORTED_TARGET liblz4)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 
+# Without its compiler flags, which differ from those of the precompiled header.
+pkg_check_modules(gmime REQUIRED gmime-3.0)
+add_library(onehop::gmime INTERFACE IMPORTED)
+target_include_directories(onehop::gmime INTERFACE ${gmime_INCLUDE_DIRS})
+target_link_libraries(onehop::gmime INTERFACE ${gmime_LINK_LIBRARIES})
+
 # Coroutine frames and network buffers come and go with every request. The sanitizers bring their own malloc.
 add_library(onehop::allocator INTERFACE IMPORTED)
 if(NOT ONEHOP_SANITIZE)

@@ -21,9 +21,10 @@ struct Options {
   std::string keyspace = "onehop";
   bool optimistic_reads = true;
   Terms terms{};
-  std::size_t cache_size = 256 << 20;  // for all threads together
-  std::size_t threads = 1;             // that serve requests
-  std::size_t cpu_threads = 2;         // that hash and compress
+  std::size_t cache_size = 256 << 20;                // for all threads together
+  std::size_t threads = 1;                           // that serve requests
+  std::size_t cpu_threads = 2;                       // that hash and compress
+  Duration longest_upload = std::chrono::hours(12);  // See gc/holds.hpp.
 };
 
 struct BlobOptions {

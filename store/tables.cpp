@@ -15,10 +15,34 @@ constexpr Table all_tables[] = {
      "slot smallint, source text, key blob, time bigint, PRIMARY KEY (slot, source, key, time)"},
 
     // See blob/chunks.hpp, blob/record.hpp and blob/listing.hpp.
-    {1, "chunks", "key blob PRIMARY KEY, data blob, touched bigint, condemned bigint", content},
+    {1, "chunks", "key blob PRIMARY KEY, data blob, condemned bigint", content},
     {1, "blobs", "key blob PRIMARY KEY, data blob", content},
     {1, "listing", "bucket text, prefix blob, id blob, size bigint, PRIMARY KEY ((bucket, prefix), id)"},
     {1, "buckets", "name text PRIMARY KEY, samples set<smallint>"},
+
+    // See gc/holds.hpp. Every scan passes over its tombstones, and a hold that comes back only lapses later.
+    {1, "holds", "key uuid, item blob, lapses bigint, PRIMARY KEY (key, item)",
+     "AND gc_grace_seconds = 10800"},
+
+    // See mail/record.hpp, mail/mailboxes.hpp, mail/filings.hpp and mail/shelves.hpp.
+    {1, "messages", "key blob PRIMARY KEY, data blob"},
+    {1, "attachments", "key blob PRIMARY KEY, data blob"},
+    {1, "mailboxes",
+     "path text, generation int, members frozen<tuple<list<text>, list<text>>>, deleted boolean, "
+     "PRIMARY KEY (path, generation)",
+     "AND CLUSTERING ORDER BY (generation DESC)"},
+    {1, "user_mailboxes",
+     "user text, path text, generation int, current boolean, PRIMARY KEY (user, path, generation)"},
+    {1, "filings",
+     "message blob, path text, generation int, filed boolean, received bigint, shelf int, "
+     "PRIMARY KEY (message, path, generation)"},
+    {1, "shelves",
+     "path text, generation int, period int, shelf int, PRIMARY KEY ((path, generation), period, shelf)",
+     "AND CLUSTERING ORDER BY (period DESC, shelf DESC)"},
+    {1, "shelf_entries",
+     "path text, generation int, period int, shelf int, received bigint, message blob, "
+     "PRIMARY KEY ((path, generation, period, shelf), received, message)",
+     "AND CLUSTERING ORDER BY (received DESC, message DESC)"},
 };
 
 }  // namespace

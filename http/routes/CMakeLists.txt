@@ -2,3 +2,6 @@ add_library(onehop_routes STATIC blobs.cpp json.cpp lists.cpp store_errors.cpp)
 add_library(onehop::routes ALIAS onehop_routes)
 target_link_libraries(onehop_routes PUBLIC onehop::http onehop::store)
 onehop_precompile(onehop_routes)
+
+target_sources(onehop_routes PRIVATE mail.cpp mail_formats.cpp)
+target_link_libraries(onehop_routes PRIVATE absl::strings absl::time Boost::url)

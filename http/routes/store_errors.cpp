@@ -18,6 +18,12 @@ std::optional<Problem> translate_store_error(const std::exception_ptr& exception
     case bad_cursor: return problem(400, "bad-cursor");
     case wrong_hash: return problem(400, "wrong-hash");
     case too_large: return problem(413, "too-large");
+    case too_slow: return problem(408, "upload-too-slow");
+    case busy: return problem(503, "overloaded");
+    case forbidden: return problem(403, "mailbox-forbidden");
+    case no_such_mailbox: return problem(404, "no-such-mailbox");
+    case no_such_message: return problem(404, "no-such-message");
+    case no_such_attachment: return problem(404, "no-such-attachment");
     case damaged: return problem(500, "damaged-content");
     case database_error:
     case misconfigured: return problem(500, "cassandra-refused");

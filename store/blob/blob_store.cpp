@@ -33,7 +33,7 @@ Task<BlobEntry> BlobStore::put(std::string_view bucket, Source source, std::opti
   const std::string key = blob_key(bucket, id);
   const net::WriteTime time = database_.write_time();
   co_await listing_.add(bucket, co_await buckets_.admit(bucket, id), entry, time);
-  co_await blobs_.write(key, seal(key, co_await upload.finish()), time);
+  co_await upload.commit(blobs_.write(key, seal(key, co_await upload.finish()), time));
   co_return entry;
 }
 

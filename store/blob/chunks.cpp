@@ -17,12 +17,13 @@ constexpr std::size_t look_ups_at_once = 1;
 Chunks::Chunks(Database& database)
     : database_(database),
       look_ups_(database.session.executor(), {chunks_per_look_up, look_ups_at_once},
-                [this](std::monostate /*lane*/, auto chunks) { return touch_and_look_up(chunks); }) {}
+                [this](std::monostate /*lane*/, auto look_ups) { return hold_and_look_up(look_ups); }) {}
 
-Task<Digest> Chunks::store(Bytes content) {
+Task<Digest> Chunks::store(Bytes content, std::shared_ptr<Hold> hold) {
   const auto cpu = database_.instance.cpu_pool.get_executor();
   Presence chunk{co_await async::offload(cpu, [&] { return Digest::of(content); })};
-  co_await look_ups_.submit({}, chunk);
+  LookUp look_up{chunk, hold->add(chunk.id.view())};
+  co_await look_ups_.submit({}, look_up);
   if (chunk.written > chunk.condemned) {
     ++duplicates_;
     co_return chunk.id;
@@ -37,19 +38,18 @@ Task<Digest> Chunks::store(Bytes content) {
   co_return chunk.id;
 }
 
-Task<> Chunks::touch_and_look_up(std::span<Presence* const> chunks) const {
-  const net::WriteTime now = database_.write_time();
-  net::Batch touches(cql::BatchType::unlogged);
+Task<> Chunks::hold_and_look_up(std::span<LookUp* const> look_ups) const {
+  net::Batch holding(cql::BatchType::unlogged);
   std::vector<Digest> ids;
-  for (const Presence* chunk : chunks) {
-    touches.add(touch_(now, chunk->id));
-    ids.push_back(chunk->id);
+  for (LookUp* look_up : look_ups) {
+    holding.add(std::move(look_up->holding));
+    ids.push_back(look_up->chunk.id);
   }
-  co_await std::move(touches).run({.timestamp = now});
+  co_await std::move(holding).run();
   for (const Presence& found :
        co_await select_presence_(ids).rows({.token = net::token_of(ids.front().view())})) {
-    for (Presence* chunk : chunks) {
-      if (chunk->id == found.id) *chunk = found;
+    for (LookUp* look_up : look_ups) {
+      if (look_up->chunk.id == found.id) look_up->chunk = found;
     }
   }
 }

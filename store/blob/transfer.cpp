@@ -34,11 +34,12 @@ Task<Digest> Upload::receive(Source source) {
     co_return Digest::of(inline_content_.emplace(std::move(chunk)));
   }
 
+  hold_ = chunks_.new_hold();
   Hasher whole;
   while (!chunk.empty()) {
     check_size(size_ += chunk.size());
     while (!window_.has_room()) digests_ += (co_await window_.next()).view();
-    window_.start(chunks_.store(chunk));
+    window_.start(chunks_.store(chunk, hold_));
     co_await async::offload(database_.instance.cpu_pool.get_executor(), [&] { whole.add(chunk); });
     if (std::exchange(chunk, {}).size() < chunk_size) break;
     chunk = co_await read_chunk(source, size_);

@@ -30,6 +30,8 @@ class Upload {
 
   // The blob's record, once every chunk is stored.
   Task<std::string> finish();
+  // Runs the write of the row with that record. Until then the chunks are kept from the collector.
+  Task<> commit(Task<> write) const { return hold_ ? hold_->commit(std::move(write)) : std::move(write); }
 
  private:
   void check_size(std::uint64_t size) const;
@@ -41,6 +43,7 @@ class Upload {
   std::uint64_t size_ = 0;
   std::optional<Bytes> inline_content_;
   std::string digests_;
+  std::shared_ptr<Hold> hold_;
 };
 
 // A range of a blob, piece by piece. It reads ahead only while the pieces are being taken.
