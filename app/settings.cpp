@@ -157,7 +157,7 @@ std::map<std::string, Assign> settings_of(Config& config) {
       {"blobs.window", count(config.blobs.window, 1, 64)},
 
       {"mail.max_size", size(config.mail.max_size, 0, 1024 * mib)},
-      {"mail.posting_memory", size(config.mail.posting_memory, 0, tib)},
+      {"mail.memory", size(config.mail.memory, 0, tib)},
 
       {"gc.interval", duration(config.gc.interval, 0s, 8760h)},
       {"gc.grace", duration(config.gc.grace, 0s, 8760h)},

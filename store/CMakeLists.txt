@@ -6,7 +6,7 @@ target_link_libraries(onehop_store PUBLIC onehop::net
 onehop_precompile(onehop_store)
 
 target_sources(onehop_store PRIVATE gc/collection.cpp gc/collector.cpp gc/holds.cpp gc/jobs.cpp gc/referrers.cpp
-               mail/base64_lines.cpp mail/contents.cpp mail/filings.cpp mail/gmime.cpp mail/intake.cpp
+               mail/base64_lines.cpp mail/contents.cpp mail/filings.cpp mail/gmime.cpp mail/memory.cpp
                mail/mail_store.cpp mail/mailboxes.cpp mail/parts.cpp mail/reader.cpp mail/shelves.cpp mail/split.cpp
                mail/sweeper.cpp)
 target_link_libraries(onehop_store PRIVATE onehop::gmime)

@@ -1,5 +1,8 @@
 #include "onehop/http/routes/mail.hpp"
 
+#include <boost/json/serialize.hpp>
+
+#include "onehop/async/offload.hpp"
 #include "onehop/http/content.hpp"
 #include "onehop/http/routes/json.hpp"
 #include "onehop/http/routes/lists.hpp"
@@ -30,6 +33,13 @@ std::vector<std::string> users_in(const JsonField& body, std::string_view name) 
     for (const JsonField& user : field->items(most_members)) users.emplace_back(user.text());
   }
   return users;
+}
+
+// For replies that may run to megabytes.
+Task<> reply_from_pool(MailStore& mail, Exchange& exchange, std::function<boost::json::value()> make) {
+  std::string text = co_await async::offload(mail.cpu_pool().get_executor(),
+                                             [&] { return boost::json::serialize(make()) + '\n'; });
+  co_await exchange.reply(200, "application/json", std::move(text));
 }
 
 Task<> put_mailbox(MailStore& mail, User user, Exchange& exchange) {
@@ -95,16 +105,14 @@ Task<> get_messages(MailStore& mail, User user, Exchange& exchange) {
   for (const JsonField& id : list.items(most_ids)) ids.push_back(id.text());
 
   const auto found = co_await mail.messages(user, ids);
-  boost::json::array items;
-  boost::json::array not_found;
-  for (std::size_t i = 0; i < ids.size(); ++i)
-    found[i] ? items.emplace_back(message_json(*found[i])) : not_found.emplace_back(ids[i]);
-  co_await exchange.reply_json(200, {{"items", std::move(items)}, {"not_found", std::move(not_found)}});
+  co_await reply_from_pool(mail, exchange, [&] { return batch_json(ids, found); });
 }
 
 Task<> get_body(MailStore& mail, User user, Exchange& exchange) {
   const Message message = co_await mail.message(user, exchange.path("id"));
-  co_await exchange.reply_json(200, body_json(co_await mail.contents().body(message.record)));
+  MemoryShare share(mail.memory());
+  Body body = co_await mail.contents().body(message.record, share);
+  co_await reply_from_pool(mail, exchange, [&] { return body_json(std::exchange(body, {})); });
 }
 
 Task<> get_raw(MailStore& mail, User user, Exchange& exchange) {

@@ -69,6 +69,14 @@ json::value message_json(const Message& message) {
                       {"attachments", attachments_json(message)}};
 }
 
+json::value batch_json(std::span<const std::string_view> ids, std::span<const std::optional<Message>> found) {
+  json::array items;
+  json::array not_found;
+  for (std::size_t i = 0; i < ids.size(); ++i)
+    found[i] ? items.emplace_back(message_json(*found[i])) : not_found.emplace_back(ids[i]);
+  return json::object{{"items", std::move(items)}, {"not_found", std::move(not_found)}};
+}
+
 json::value body_json(const Body& body) {
   return json::object{{"text", text_json(body.text)}, {"html", text_json(body.html)}};
 }

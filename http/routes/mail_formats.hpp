@@ -9,6 +9,8 @@ namespace onehop::http {
 
 boost::json::value mailbox_json(const store::mail::Mailbox& mailbox);
 boost::json::value message_json(const store::mail::Message& message);
+boost::json::value batch_json(std::span<const std::string_view> ids,
+                              std::span<const std::optional<store::mail::Message>> found);
 boost::json::value body_json(const store::mail::Body& body);
 
 // RFC 3339, or epoch milliseconds. Throws a Problem otherwise.

@@ -22,6 +22,7 @@ std::int64_t& runs(Stats& stats, const std::string& outcome) {
 Task<> run_regularly(Collector& collector, Stats& stats, Duration interval) {
   std::int64_t& finished = runs(stats, "finished");
   std::int64_t& failed = runs(stats, "failed");
+  const asio::cancellation_state caller = co_await asio::this_coro::cancellation_state;
   std::random_device random;
   for (Duration pause = interval / 100 * std::uniform_int_distribution(5, 100)(random);; pause = interval) {
     co_await async::sleep_for(pause);
@@ -30,9 +31,8 @@ Task<> run_regularly(Collector& collector, Stats& stats, Duration interval) {
       co_await run_once(collector, false, outcome);
       spdlog::info("garbage collection {}", outcome);
       ++finished;
-    } catch (const boost::system::system_error&) {
-      throw;  // Cancelled.
     } catch (const std::exception& error) {
+      if (caller.cancelled() != asio::cancellation_type::none) throw;
       spdlog::warn("garbage collection stopped: {}", net::without_values(error.what()));
       ++failed;
     }

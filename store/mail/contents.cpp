@@ -35,9 +35,10 @@ Task<std::string> Contents::read(const MessageRecord& message, Extent extent) {
   co_return bytes;
 }
 
-Task<Body> Contents::body(const MessageRecord& message) {
+Task<Body> Contents::body(const MessageRecord& message, MemoryShare& share) {
   Body body;
   for (const BodyPart& part : message.body) {
+    share.grow(part.source.length);
     const std::string encoded = co_await read(message, part.source);
     co_await async::offload(database_.instance.cpu_pool.get_executor(), [&] {
       OptionalText& joined = part.is_html ? body.html : body.text;

@@ -3,6 +3,7 @@
 
 #include "onehop/store/blob/transfer.hpp"
 #include "onehop/store/mail/base64_lines.hpp"
+#include "onehop/store/mail/memory.hpp"
 #include "onehop/store/mail/split.hpp"
 
 namespace onehop::store::mail {
@@ -24,7 +25,7 @@ class Contents {
     return {database_, chunks_, options_, BlobRecord(Bytes(content)), offset, length};
   }
   // The text parts, joined, and likewise the HTML parts.
-  Task<Body> body(const MessageRecord& message);
+  Task<Body> body(const MessageRecord& message, MemoryShare& share);
 
   // Passes a range of the raw message to `write`, piece by piece.
   using Sink = std::function<Task<>(Bytes)>;

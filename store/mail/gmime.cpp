@@ -11,6 +11,8 @@ namespace {
 
 constexpr std::size_t longest_token = 127;
 constexpr std::size_t longest_name = 1000;
+// GMime recurses at each colon of an address field, without a limit of its own.
+constexpr std::ptrdiff_t most_groups = 2000;
 
 template <auto Release>
 struct Releaser {
@@ -63,6 +65,8 @@ std::vector<Address> addresses_in(GMimeObject* part, const char* field) {
   for (int i = 0; i < g_mime_header_list_get_count(headers); ++i) {
     GMimeHeader* header = g_mime_header_list_get_header_at(headers, i);
     if (!absl::EqualsIgnoreCase(g_mime_header_get_name(header), field)) continue;
+    if (std::ranges::count(std::string_view(g_mime_header_get_raw_value(header)), ':') > most_groups)
+      continue;
     const Owned<InternetAddressList> list(
         internet_address_list_parse(nullptr, g_mime_header_get_raw_value(header)));
     add_addresses(list.get(), addresses);
@@ -109,12 +113,25 @@ Owned<GMimeStream> stream_of(std::string_view bytes) {
   return Owned<GMimeStream>(g_mime_stream_mem_new_with_buffer(bytes.data(), bytes.size()));
 }
 
+std::string_view bytes_in(GMimeStream* memory) {
+  const GByteArray* bytes = g_mime_stream_mem_get_byte_array(GMIME_STREAM_MEM(memory));
+  return bytes->len == 0 ? "" : std::string_view(reinterpret_cast<const char*>(bytes->data), bytes->len);
+}
+
+// Nothing if the charset is unknown. Bytes that mean nothing in it are dropped.
 OptionalText convert(std::string_view text, const char* charset) {
-  gsize size = 0;
-  const Owned<char, g_free> converted(g_convert(text.data(), std::ssize(text), "UTF-8",
-                                                g_mime_charset_iconv_name(charset), nullptr, &size, nullptr));
-  if (!converted) return std::nullopt;
-  return valid_utf8({converted.get(), size});
+  const Owned<GMimeStream> converted = stream_of("");
+  const Owned<GMimeFilter> filter(g_mime_filter_charset_new(charset, "UTF-8"));
+  if (!filter) return std::nullopt;
+  const Owned<GMimeStream> filtered(g_mime_stream_filter_new(converted.get()));
+  g_mime_stream_filter_add(GMIME_STREAM_FILTER(filtered.get()), filter.get());
+  g_mime_stream_write(filtered.get(), text.data(), text.size());
+  g_mime_stream_flush(filtered.get());
+  return valid_utf8(bytes_in(converted.get()));
+}
+
+bool is_utf8(std::string_view text) {
+  return g_utf8_validate_len(text.data(), text.size(), nullptr) != 0;
 }
 
 }  // namespace
@@ -145,24 +162,21 @@ std::string decode_transfer(std::string_view encoded, const std::string& encodin
       stream_of(encoded).get(), g_mime_content_encoding_from_string(encoding.c_str())));
   const Owned<GMimeStream> decoded(g_mime_stream_mem_new());
   g_mime_data_wrapper_write_to_stream(wrapper.get(), decoded.get());
-  const GByteArray* bytes = g_mime_stream_mem_get_byte_array(GMIME_STREAM_MEM(decoded.get()));
-  return {bytes->data, bytes->data + bytes->len};
+  return std::string(bytes_in(decoded.get()));
 }
 
 std::string to_utf8(std::string_view text, const OptionalText& charset) {
   if (text.empty()) return {};
-  initialise();
-  // A stray byte in text that is said to be UTF-8 should not garble the rest.
   if (charset == "utf-8") return valid_utf8(text);
-  for (const char* guess : {charset ? charset->c_str() : "utf-8", "utf-8", "windows-1252"}) {
-    if (OptionalText converted = convert(text, guess)) return std::move(*converted);
+  // Mail that says it is ASCII often is not.
+  if (charset && charset != "us-ascii") {
+    if (OptionalText converted = convert(text, charset->c_str())) return std::move(*converted);
   }
-  return valid_utf8(text);
+  return is_utf8(text) ? std::string(text) : convert(text, "windows-1252").value_or(valid_utf8(text));
 }
 
 bool is_plain_text(std::string_view text) {
-  return std::ranges::none_of(text, absl::ascii_iscntrl) &&
-         g_utf8_validate_len(text.data(), text.size(), nullptr) != 0;
+  return std::ranges::none_of(text, absl::ascii_iscntrl) && is_utf8(text);
 }
 
 }  // namespace onehop::store::mail

@@ -20,7 +20,7 @@ PartHeader parse_header(std::string_view header, Envelope* envelope = nullptr);
 
 std::string decode_transfer(std::string_view encoded, const std::string& encoding);
 
-// Without a charset that fits, the text is taken for UTF-8 if it can be, and otherwise for Windows-1252.
+// Without a known charset, the text is taken for UTF-8 if it can be, and otherwise for Windows-1252.
 std::string to_utf8(std::string_view text, const OptionalText& charset);
 
 // Whether it is UTF-8 without control characters.

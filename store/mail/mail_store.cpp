@@ -5,7 +5,6 @@
 #include "onehop/async/offload.hpp"
 #include "onehop/store/envelope.hpp"
 #include "onehop/store/error.hpp"
-#include "onehop/store/mail/intake.hpp"
 
 namespace onehop::store::mail {
 namespace {
@@ -80,9 +79,9 @@ Task<> MailStore::erase_mailbox(Text user, Text name) {
 
 Task<Message> MailStore::post(Text user, Text name, Source source, std::optional<net::WriteTime> received) {
   const Mailbox target = co_await mailbox(user, name, Right::write);
-  Intake intake(options_, posting_bytes_);
-  Bytes raw = co_await intake.read(std::move(source));
-  Split split = co_await async::offload(database_.instance.cpu_pool.get_executor(),
+  MemoryShare share(memory_);
+  Bytes raw = co_await read_message(std::move(source), options_.max_size, share);
+  Split split = co_await async::offload(cpu_pool().get_executor(),
                                         [&] { return split_message(std::exchange(raw, {})); });
 
   const cql::Uuid id = boost::uuids::random_generator()();

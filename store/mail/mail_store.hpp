@@ -1,6 +1,7 @@
 #pragma once
 
 #include "onehop/store/mail/contents.hpp"
+#include "onehop/store/mail/memory.hpp"
 #include "onehop/store/mail/options.hpp"
 #include "onehop/store/mail/reader.hpp"
 
@@ -47,6 +48,8 @@ class MailStore {
 
   // For the records that the methods above give.
   Contents& contents() { return contents_; }
+  MemoryBudget& memory() { return memory_; }
+  asio::thread_pool& cpu_pool() const { return database_.instance.cpu_pool; }
 
  private:
   Task<Mailbox> own_mailbox(Text user, Text name);
@@ -59,7 +62,7 @@ class MailStore {
 
   Database& database_;
   MailOptions options_;
-  std::uint64_t posting_bytes_ = 0;
+  MemoryBudget memory_{options_.memory};
   Contents contents_;
   Mailboxes mailboxes_{database_};
   Filings filings_{database_};

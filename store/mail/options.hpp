@@ -6,8 +6,7 @@ namespace onehop::store::mail {
 
 struct MailOptions {
   std::uint64_t max_size = 128 << 20;
-  // A message is parsed in memory. Beyond this many bytes of them on one thread, posts are refused.
-  std::uint64_t posting_memory = 256 << 20;
+  std::uint64_t memory = 256 << 20;  // for each thread; see memory.hpp
 };
 
 }  // namespace onehop::store::mail

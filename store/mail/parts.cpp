@@ -1,5 +1,7 @@
 #include "onehop/store/mail/parts.hpp"
 
+#include <cstring>
+
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
@@ -46,24 +48,40 @@ std::string_view take_header(std::string_view& entity) {
   return whole.substr(0, length);
 }
 
+// GMime searches the rest of a field for the end of each encoded word (RFC 2047), even if there is none.
+std::size_t unclosed_words(std::string_view header) {
+  std::size_t count = 0;
+  bool open = false;
+  for (std::size_t mark = header.find('?', 1); mark != none; mark = header.find('?', mark + 1)) {
+    if (header.substr(mark).starts_with("?=")) {
+      open = false;
+    } else if (header[mark - 1] == '=' && std::exchange(open, true)) {
+      ++count;
+    }
+  }
+  return count;
+}
+
 struct Delimiter {
   std::string_view before;  // without the line ending that belongs to the delimiter
   std::string_view after;
   bool closing;
 };
 
-// The first line that is `dashed`, the boundary after two dashes (RFC 2046, 5.1.1).
-std::optional<Delimiter> find_delimiter(std::string_view text, std::string_view dashed) {
-  for (std::string_view rest = text; !rest.empty();) {
-    // Dashes are rare, and absent from base64, so this skips most lines.
-    const std::size_t dash = rest.find('-');
-    if (dash == none) break;
-    rest.remove_prefix(dash);
-    std::string_view before = text.substr(0, text.size() - rest.size());
-    std::string_view line = take_line(rest);
-    if (!(before.empty() || before.ends_with('\n')) || !line.starts_with(dashed)) continue;
+// From the first line that starts with `opening`, less its leading line feed. Empty if there is none.
+std::string_view skip_to_line(std::string_view text, std::string_view opening) {
+  if (text.starts_with(opening.substr(1))) return text;
+  const auto* found =
+      static_cast<const char*>(::memmem(text.data(), text.size(), opening.data(), opening.size()));
+  return text.substr(found == nullptr ? text.size() : found + 1 - text.data());
+}
 
-    line.remove_prefix(dashed.size());
+// `opening` is a line feed, two dashes and the boundary (RFC 2046, 5.1.1).
+std::optional<Delimiter> find_delimiter(std::string_view text, std::string_view opening) {
+  for (std::string_view rest = text; !(rest = skip_to_line(rest, opening)).empty();) {
+    std::string_view before = text.substr(0, text.size() - rest.size());
+    rest.remove_prefix(opening.size() - 1);
+    const std::string_view line = take_line(rest);
     const bool closing = line.starts_with("--");
     if (line.find_first_not_of(" \t\r\n", closing ? 2 : 0) != none) continue;
     for (const char ending : {'\n', '\r'}) before.remove_suffix(before.ends_with(ending) ? 1 : 0);
@@ -85,6 +103,7 @@ class Finder {
     if (depth > 0) check_limit(++part_count_, most_parts, "parts");
     const std::string_view fields = take_header(entity);
     check_limit(header_bytes_ += fields.size(), most_header_bytes, "bytes of headers");
+    check_limit(unclosed_words(fields), most_unclosed_words, "unclosed encoded words in a header");
 
     PartHeader header = parse_header(fields, depth == 0 ? &parts_.envelope : nullptr);
     if (!header.type) header.type = default_type;
@@ -97,13 +116,13 @@ class Finder {
 
   // False if the boundary is nowhere. Without a closing delimiter, the last child runs to the end.
   bool visit_children(std::string_view body, const PartHeader& header, std::size_t depth) {
-    const std::string dashed = "--" + *header.boundary;
+    const std::string opening = "\n--" + *header.boundary;
     const std::string_view default_type = header.type == "multipart/digest" ? "message/rfc822" : "text/plain";
-    std::optional<Delimiter> delimiter = find_delimiter(body, dashed);
+    std::optional<Delimiter> delimiter = find_delimiter(body, opening);
     if (!delimiter) return false;
     while (delimiter && !delimiter->closing && !delimiter->after.empty()) {
       const std::string_view rest = delimiter->after;
-      delimiter = find_delimiter(rest, dashed);
+      delimiter = find_delimiter(rest, opening);
       visit(delimiter ? delimiter->before : rest, default_type, depth + 1);
     }
     return true;

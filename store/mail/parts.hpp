@@ -9,6 +9,7 @@ namespace onehop::store::mail {
 inline constexpr std::size_t most_parts = 2000;
 inline constexpr std::size_t deepest_nesting = 50;
 inline constexpr std::size_t most_header_bytes = 1 << 20;  // of a message and all its parts together
+inline constexpr std::size_t most_unclosed_words = 200;
 
 // A part that is not a multipart. An attached message is one too, whatever it holds.
 struct Leaf {

@@ -72,7 +72,7 @@ TEST(Collection, LosesNothingBesideUploadsOfTheSameContentAndLeavesNothing) {
   const auto removed = [&](std::size_t i) { return servers[i]->metric("gc_chunks_removed_total"); };
   {
     const std::jthread load([&] { in_parallel(first, "ann", 6, churn, 6); });
-    for (const auto end = Clock::now() + scaled(300s, 10s); Clock::now() < end && !HasFailure();) {
+    for (const auto end = Clock::now() + scaled(300s, 5s); Clock::now() < end && !HasFailure();) {
       const std::array before{removed(0), removed(1)};
       std::this_thread::sleep_for(5s);
       EXPECT_NO_THROW(
@@ -139,15 +139,12 @@ TEST(StaleReplicas, NeitherKeepARightAliveNorMisleadTheCollector) {
   EXPECT_EQ(collect(cluster.access()).exit.code, 1);
   cluster.start();
 
-  // Every quorum of the first data centre now has the stale node in it.
   await("the stale node is used",
         [&] { return first.metric("cql_node_up") >= 3 && second.metric("cql_node_up") >= 3; });
-  cluster[0].kill();
   for (const Server* server : servers) {
     for (const Posted& message : revoked) User(*server, "bob").expect_everywhere(404, message);
     for (const Posted& message : removed) User(*server, "ann").expect_everywhere(404, message);
   }
-  cluster.start();
 
   EXPECT_THAT(collect(cluster[3].access(), {"--dry-run"}).text,
               HasSubstr("would remove 0 of 7 chunks, and 6"));

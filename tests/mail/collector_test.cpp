@@ -181,6 +181,20 @@ TEST_F(Collecting, StopsAtAFailedReadOrADamagedRow) {
   EXPECT_EQ(query("SELECT key FROM $.chunks").size(), 2);
 }
 
+TEST_F(Collecting, ScansNarrowerSlicesWhereCassandraGivesUp) {
+  std::vector<Digest> kept(20);
+  for (Digest& id : kept) id = put(site, fresh_content());
+  garbage();
+  const auto blob_scan = [](const test::SeenRequest& request) {
+    return request.statement.find(".blobs WHERE token") != string::npos;
+  };
+  proxy.inject(
+      {.opcode = cql::Opcode::execute, .when = blob_scan, .times = 2, .reply = test::forge::read_timeout()});
+  EXPECT_EQ(collect().chunks_removed, 1);
+  EXPECT_GT(std::ranges::count_if(proxy.requests(cql::Opcode::execute), blob_scan), 128);
+  for (const Digest& id : kept) EXPECT_TRUE(get(site, id));
+}
+
 TEST_F(Collecting, KeepsTheChunksOfARowWhoseWriteIsInDoubt) {
   const string content = fresh_content();
   const auto row_write = [](const test::SeenRequest& request) {

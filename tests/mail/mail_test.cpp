@@ -162,7 +162,12 @@ TEST_F(Mail, WhatIsBeyondALimitOrMalformedIsRefusedWithTheCause) {
   EXPECT_THAT(refusal(deep + "x"), HasSubstr("50 levels"));
   EXPECT_THAT(refusal("To: " + string(2 << 20, 'a')), HasSubstr("headers"));
   EXPECT_THAT(refusal(string((8 << 20) + 1, 'x')), HasSubstr("8388608"));
-  EXPECT_EQ(owner.list(inbox + "/messages").size(), 1);
+  const auto repeated = [](std::string_view piece) {
+    return fmt::to_string(fmt::join(std::vector(100'000, piece), ""));
+  };
+  EXPECT_THAT(refusal("Subject: " + repeated("=?a?q?x ")), HasSubstr("encoded words"));
+  EXPECT_EQ(round_trip("To: " + repeated("a:")).object.at("to"), json::array());
+  EXPECT_EQ(owner.list(inbox + "/messages").size(), 2);
 
   EXPECT_EQ(server.ask("GET /v1/mailboxes").problem(), "no-user");
   EXPECT_EQ(User(server, "a:b").ask("GET /v1/mailboxes").problem(), "bad-name");
@@ -171,6 +176,33 @@ TEST_F(Mail, WhatIsBeyondALimitOrMalformedIsRefusedWithTheCause) {
   EXPECT_EQ(owner.ask("GET " + inbox + "/messages?cursor=00").problem(), "bad-cursor");
   EXPECT_EQ(owner.ask("GET /v1/mailboxes?cursor=00000000ff").problem(), "bad-cursor");
   EXPECT_EQ(owner.ask("POST " + inbox + "/messages?received=infinite-future").problem(), "bad-time");
+}
+
+TEST_F(Mail, TextInAWrongOrUnknownCharsetStaysReadable) {
+  for (const auto& [charset, text, expected] :
+       std::vector<std::array<string, 3>>{{"us-ascii", "é", "é"},
+                                          {"unknown", "\x80 5", "€ 5"},
+                                          {"utf-8", "é\xff", "é\ufffd"},
+                                          {"shift_jis", "\x82\xa0\xff!", "あ!"}}) {
+    const Posted message =
+        round_trip(fmt::format("Content-Type: text/plain; charset={}\n\n{}", charset, text));
+    EXPECT_EQ(text_of(json::parse(owner.get(message.path + "/body")).at("text")), expected);
+  }
+}
+
+TEST_F(Mail, APostWithoutRoomBesideAnotherIsToldToRetry) {
+  const Server tight(using_node(cluster->access(), {"--set=mail.memory=1MiB", "--threads=1"}));
+  const string half(700'000, 'x');
+  const string piece = fmt::format("{:x}\r\n{}\r\n", half.size(), half);
+  http::Client slow(tight.ready().port());
+  slow.send(http::head("POST " + inbox + "/messages",
+                       "Transfer-Encoding: chunked\r\nOnehop-User: " + name + "\r\n") +
+            piece);
+  // Each of these is a turn of the server's loop, in which it reads what has arrived.
+  for (int i = 0; i < 100; ++i) tight.ask("GET /healthz");
+  User(tight, name).expect(503, "POST " + inbox + "/messages", half);
+  const Posted message{json::parse(slow.ask(piece + "0\r\n\r\n").body)};
+  EXPECT_TRUE(owner.get(message.path + "/raw") == half + half);
 }
 
 TEST_F(Mail, NamesAndTypesStayTextInHeaders) {
