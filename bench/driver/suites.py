@@ -11,6 +11,7 @@ from .cassandra import (
     Topology,
 )
 from .content import KIB, MIB, random_bytes, text
+from .mail_suite import mail
 from .model import SUBJECT, Line, Metric
 from .programs import Programs
 from .runner import Row
@@ -215,3 +216,4 @@ def _size(size: int) -> str:
 SUITES: dict[str, Callable[[], Iterator[Row]]] = {
     suite.__name__: suite for suite in (blobs, replicas, peers, sweep)
 }
+SUITES["mail"] = mail
