@@ -1,5 +1,8 @@
 #include "onehop/store/blob/chunks.hpp"
 
+#include <boost/asio/detached.hpp>
+#include <spdlog/spdlog.h>
+
 #include "onehop/async/offload.hpp"
 #include "onehop/store/envelope.hpp"
 #include "onehop/store/error.hpp"
@@ -10,32 +13,47 @@ namespace {
 
 // Cassandra warns of a batch for more than ten partitions.
 constexpr std::size_t chunks_per_look_up = 8;
-constexpr std::size_t look_ups_at_once = 1;
+constexpr std::size_t look_ups_at_once = 2;
+
+Task<> write_together(std::monostate /*lane*/, std::span<net::BoundWrite* const> writes) {
+  net::Batch batch(cql::BatchType::unlogged);
+  for (net::BoundWrite* write : writes) batch.add(std::move(*write));
+  co_await std::move(batch).run();
+}
 
 }  // namespace
 
 Chunks::Chunks(Database& database)
     : database_(database),
       look_ups_(database.session.executor(), {chunks_per_look_up, look_ups_at_once},
-                [this](std::monostate /*lane*/, auto look_ups) { return hold_and_look_up(look_ups); }) {}
+                [this](std::monostate /*lane*/, auto look_ups) { return hold_and_look_up(look_ups); }),
+      stored_marks_(database.session.executor(), {chunks_per_look_up, look_ups_at_once}, write_together) {}
 
 Task<Digest> Chunks::store(Bytes content, std::shared_ptr<Hold> hold) {
   const auto cpu = database_.instance.cpu_pool.get_executor();
   Presence chunk{co_await async::offload(cpu, [&] { return Digest::of(content); })};
   LookUp look_up{chunk, hold->add(chunk.id.view())};
   co_await look_ups_.submit({}, look_up);
-  if (chunk.written > chunk.condemned) {
+  if (chunk.stored_in == local_dc() && chunk.written > chunk.condemned) {
     ++duplicates_;
     co_return chunk.id;
   }
 
   content = co_await async::offload(cpu, [&] { return seal(chunk.id.view(), content); });
   const net::WriteTime above_mark = chunk.condemned.value_or(net::WriteTime()) + net::WriteTime::duration(1);
-  Task<> writing = table_.write(chunk.id.view(), content, std::max(database_.write_time(), above_mark));
+  const net::WriteTime time = std::max(database_.write_time(), above_mark);
+  Task<> writing = table_.write(chunk.id.view(), content, time);
   content = {};  // The request has its own copy.
   co_await std::move(writing);
   ++written_;
+  // Nobody waits for this: if it is lost, the next upload of the chunk writes it again.
+  asio::co_spawn(database_.session.executor(), record_stored(chunk.id, time), asio::detached);
   co_return chunk.id;
+}
+
+Task<> Chunks::record_stored(Digest id, net::WriteTime written) {
+  net::BoundWrite mark = mark_stored_(written, local_dc(), id);
+  co_await stored_marks_.submit({}, mark);
 }
 
 Task<> Chunks::hold_and_look_up(std::span<LookUp* const> look_ups) const {
@@ -55,10 +73,15 @@ Task<> Chunks::hold_and_look_up(std::span<LookUp* const> look_ups) const {
 }
 
 Task<Bytes> Chunks::fetch(Digest id, ContentTable::Keep keep) {
-  std::optional<Bytes> content = co_await table_.read(id.view(), keep);
-  if (content) co_return std::move(*content);
-  spdlog::error("chunk 0x{} is missing", id.hex());
-  throw Error(Failure::damaged, "a part of the stored bytes is missing");
+  try {
+    if (std::optional<Bytes> content = co_await table_.read(id.view(), keep)) co_return std::move(*content);
+    spdlog::error("chunk 0x{} is missing", id.hex());
+  } catch (const Error& error) {
+    if (error.kind() != Failure::damaged) throw;
+  }
+  // So that uploading the bytes again repairs them.
+  co_await mark_stored_(database_.write_time(), "", id).run();
+  throw Error(Failure::damaged, "a part of the stored bytes is missing or damaged");
 }
 
 }  // namespace onehop::store

@@ -63,7 +63,7 @@ Task<> Collector::list_held_chunks(Referrer::Visit visit) {
 Task<std::optional<Collector::Suspect>> Collector::condemn(Digest id) {
   co_await collection_.rate.take(2);
   const auto row = co_await select_written_(id).first(in_every_dc);
-  const std::optional<net::WriteTime> written = row ? std::get<0>(*row) : std::nullopt;
+  const std::optional<net::WriteTime> written = row ? std::max(row->data, row->stored_in) : std::nullopt;
   if (!written || *written >= collection_.cutoff) co_return std::nullopt;
   if (!collection_.options.dry_run) co_await mark_(*written, id).run(stamped(*written));
   co_return Suspect{id, *written};

@@ -25,6 +25,10 @@ class Collector {
   Task<GcTally> run();
 
  private:
+  struct Written {
+    std::optional<net::WriteTime> data;
+    std::optional<net::WriteTime> stored_in;  // A download that finds no data writes this alone.
+  };
   struct Suspect {
     Digest id;
     net::WriteTime written;
@@ -41,8 +45,8 @@ class Collector {
   std::vector<std::unique_ptr<Referrer>> referrers_ = all_referrers(collection_);
   std::int64_t& removals_ = database_.stats.counter("gc_chunks_removed_total", "Chunks that were collected.");
 
-  Query<std::tuple<std::optional<net::WriteTime>>(Digest)> select_written_{
-      database_, "SELECT writetime(data) FROM $.chunks WHERE key = ?"};
+  Query<Written(Digest)> select_written_{
+      database_, "SELECT writetime(data), writetime(stored_in) FROM $.chunks WHERE key = ?"};
   Write<net::WriteTime, Digest> mark_{database_, "UPDATE $.chunks SET condemned = ? WHERE key = ?"};
   Write<Digest> delete_{database_, "DELETE FROM $.chunks WHERE key = ?"};
 };

@@ -2,6 +2,7 @@
 
 #include <boost/uuid/random_generator.hpp>
 #include <fmt/chrono.h>
+#include <spdlog/spdlog.h>
 
 #include "onehop/async/future.hpp"
 #include "onehop/store/error.hpp"

@@ -3,6 +3,8 @@
 
 #include <random>
 
+#include <spdlog/spdlog.h>
+
 #include "onehop/store/gc/collector.hpp"
 
 namespace onehop::store {

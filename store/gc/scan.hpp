@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include "onehop/store/gc/collection.hpp"
 
 namespace onehop::store {

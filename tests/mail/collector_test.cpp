@@ -195,6 +195,14 @@ TEST_F(Collecting, ScansNarrowerSlicesWhereCassandraGivesUp) {
   for (const Digest& id : kept) EXPECT_TRUE(get(site, id));
 }
 
+TEST_F(Collecting, RemovesWhatALateDownloadLeavesOfAChunk) {
+  const Digest id = Digest::of(garbage());
+  collect();
+  EXPECT_THAT([&] { loop.run(chunks.fetch(id, {})); }, fails_as(Failure::damaged));
+  collect();
+  EXPECT_EQ(rows("chunks"), 0);
+}
+
 TEST_F(Collecting, KeepsTheChunksOfARowWhoseWriteIsInDoubt) {
   const string content = fresh_content();
   const auto row_write = [](const test::SeenRequest& request) {

@@ -57,6 +57,7 @@ TEST_F(Blobs, ShareChunksAcrossBucketsAndOutliveEachOther) {
   Site& site = open_site();
   const string content = test::random_bytes(3 * chunk_size, 1);
   const Digest id = put(site, content);
+  loop.until([&] { return site.session.node_statuses("").front().in_flight == 0; });
   const string first_bucket = std::exchange(bucket, "another");
   put(site, content);
   EXPECT_EQ(site.database.stats.value("chunks_written_total"), 3);
@@ -77,16 +78,29 @@ TEST_F(Blobs, WriteACondemnedChunkAgainAboveTheMark) {
   EXPECT_EQ(get(site, id), content);
 }
 
-TEST_F(Blobs, AreNeverServedDamaged) {
+TEST_F(Blobs, WriteAChunkAgainUnlessThisDataCentreHasAcknowledgedIt) {
+  Site& site = open_site();
+  for (std::uint64_t seed = 20; const string stored_in : {"null", "'elsewhere'"}) {
+    const string content = test::random_bytes(chunk_size, ++seed);
+    query("UPDATE $.chunks USING TIMESTAMP 1 SET data = 0x00, stored_in = {} WHERE key = 0x{}", stored_in,
+          Digest::of(content).hex());
+    EXPECT_TRUE(get(site, put(site, content)) == content);
+  }
+}
+
+TEST_F(Blobs, AreNeverServedDamagedAndAreRepairedByAnotherUpload) {
   options.cache_size = 0;
   Site& site = open_site();
   const Digest small = put(site, "small");
   const Digest large = put(site, test::random_bytes(chunk_size, 3));
   loop.pause(5ms);
   query("UPDATE $.blobs SET data = 0x00112233445566778899 WHERE key = 0x{}", to_hex(blob_key(bucket, small)));
-  query("DELETE FROM $.chunks WHERE key = 0x{}", large.hex());
+  query("UPDATE $.chunks SET data = 0x00 WHERE key = 0x{}", large.hex());
   EXPECT_THAT([&] { get(site, small); }, fails_as(Failure::damaged, "checksum"));
-  EXPECT_THAT([&] { get(site, large); }, fails_as(Failure::damaged, "missing"));
+  EXPECT_THAT([&] { get(site, large); }, fails_as(Failure::damaged, "missing or damaged"));
+
+  EXPECT_EQ(get(site, put(site, "small")), "small");
+  EXPECT_TRUE(get(site, put(site, test::random_bytes(chunk_size, 3))));
 }
 
 TEST_F(Blobs, StayInvisibleIfTheirLastWriteFails) {
