@@ -9,6 +9,7 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include "onehop/http/text.hpp"
 
@@ -73,7 +74,8 @@ void Client::reset() {
 
 bool Client::fill() {
   std::array<char, 64 * 1024> buffer;
-  const std::size_t received = checked(::recv(socket_.get(), buffer.data(), buffer.size(), 0));
+  const std::size_t received =
+      checked(TEMP_FAILURE_RETRY(::recv(socket_.get(), buffer.data(), buffer.size(), 0)));
   input_.append(buffer.data(), received);
   return received > 0;
 }
