@@ -18,8 +18,8 @@ class Mail : public testing::Test {
  protected:
   static void SetUpTestSuite() {
     cluster.emplace(node::ClusterOptions{.heap_mib = 1024, .nodetool = true});
-    running.emplace(
-        using_node(cluster->access(), {"--set=cache.size=0", "--set=mail.max_size=8MiB", "--threads=1"}));
+    running.emplace(using_node(cluster->access(), {"--set=cache.size=0", "--set=mail.max_size=8MiB",
+                                                   "--set=server.idle_timeout=1h", "--threads=1"}));
   }
   static void TearDownTestSuite() {
     running.reset();
