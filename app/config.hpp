@@ -11,7 +11,9 @@
 #include "onehop/http/options.hpp"
 #include "onehop/net/options.hpp"
 #include "onehop/node/private_node.hpp"
+#include "onehop/store/gc/options.hpp"
 #include "onehop/store/index/options.hpp"
+#include "onehop/store/mail/options.hpp"
 #include "onehop/store/options.hpp"
 
 namespace onehop::app {
@@ -27,6 +29,8 @@ struct Config {
   store::Options store;
   store::indexes::Options indexes;
   store::BlobOptions blobs;
+  store::mail::MailOptions mail;
+  store::GcOptions gc;
   spdlog::level::level_enum log_level = spdlog::level::info;
 };
 

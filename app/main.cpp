@@ -7,6 +7,7 @@
 
 #include "onehop/app/command.hpp"
 #include "onehop/app/serve.hpp"
+#include "onehop/store/gc/jobs.hpp"
 #include "onehop/store/index/sweep.hpp"
 
 namespace onehop::app {
@@ -45,6 +46,22 @@ void add_common_flags(CLI::App& command, ConfigSources& sources) {
       ->allow_extra_args(false);
 }
 
+int collect_garbage(Config config, bool dry_run) {
+  config.gc.dry_run = dry_run;
+  store::Progress progress;
+  std::string outcome;
+  store::Job job = store::collect_once(config.gc, progress, outcome);
+  run_command(std::move(config), std::move(job), progress);
+  std::puts(outcome.c_str());
+  return 0;
+}
+
+int sweep_indexes(const Config& config) {
+  store::Progress progress;
+  run_command(config, store::indexes::full_sweep(config.indexes, progress), progress);
+  return 0;
+}
+
 int run(int argc, char** argv) {
   spdlog::set_default_logger(spdlog::stderr_color_mt("onehop"));
   spdlog::set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %^%l%$ %v", spdlog::pattern_time_type::utc);
@@ -53,7 +70,7 @@ int run(int argc, char** argv) {
   for (char** variable = environ; *variable != nullptr; ++variable)
     sources.environment.emplace_back(*variable);
 
-  CLI::App program("Blobs over HTTP, on Apache Cassandra.", "onehop");
+  CLI::App program("Blobs, mail and ordered indexes over HTTP, on Apache Cassandra.", "onehop");
   program.set_version_flag("--version", "onehop " ONEHOP_VERSION);
   program.require_subcommand(1);
 
@@ -69,6 +86,13 @@ int run(int argc, char** argv) {
       *program.add_subcommand("sweep", "Measure every index, and clear its deleted keys away");
   add_common_flags(sweep_command, sources);
 
+  bool gc_dry_run = false;
+  CLI::App& gc_command = *program.add_subcommand("gc", "Remove the chunks and messages that nothing uses");
+  gc_command.footer("Example: onehop gc --cassandra db1,db2 --grace 10m --dry-run");
+  add_flag(gc_command, sources, "--grace", "DURATION", "gc.grace", "Spare what is newer than this [1h]");
+  gc_command.add_flag("--dry-run", gc_dry_run, "Count what would be removed, and change nothing");
+  add_common_flags(gc_command, sources);
+
   try {
     program.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -76,11 +100,8 @@ int run(int argc, char** argv) {
   }
   Config config = load_config(sources);
   spdlog::set_level(config.log_level);
-  if (sweep_command.parsed()) {
-    store::Progress progress;
-    run_command(config, store::indexes::full_sweep(config.indexes, progress), progress);
-    return 0;
-  }
+  if (sweep_command) return sweep_indexes(config);
+  if (gc_command) return collect_garbage(std::move(config), gc_dry_run);
   serve(std::move(config));
   return 0;
 }

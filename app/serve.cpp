@@ -13,6 +13,7 @@
 #include "onehop/app/operator_routes.hpp"
 #include "onehop/app/worker.hpp"
 #include "onehop/async/offload.hpp"
+#include "onehop/store/gc/jobs.hpp"
 #include "onehop/store/index/sweep.hpp"
 
 namespace onehop::app {
@@ -29,9 +30,10 @@ void allow_many_connections() {
 }
 
 // Each runs until it is cancelled, and outlives its own failures.
-std::vector<store::Job> background_jobs([[maybe_unused]] const Config& config) {
+std::vector<store::Job> background_jobs(const Config& config) {
   std::vector<store::Job> jobs;
   jobs.push_back(store::indexes::background_sweep(config.indexes));
+  if (config.gc.interval > Duration()) jobs.push_back(store::collect_regularly(config.gc));
   return jobs;
 }
 

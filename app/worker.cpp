@@ -3,6 +3,7 @@
 #include "onehop/async/offload.hpp"
 #include "onehop/http/routes/blobs.hpp"
 #include "onehop/http/routes/indexes.hpp"
+#include "onehop/http/routes/mail.hpp"
 #include "onehop/http/routes/store_errors.hpp"
 
 namespace onehop::app {
@@ -21,6 +22,7 @@ Worker::Worker(const Config& config, store::Instance& instance, http::FileDescri
       database_(session_, instance),
       indexes_(database_, config.indexes),
       blobs_(database_, config.blobs),
+      mail_(database_, config.mail, config.blobs),
       server_(io_.get_executor(), std::move(listener), add_store_routes(std::move(router)),
               with_store_errors(config.server)) {}
 
@@ -32,6 +34,7 @@ Worker::~Worker() {
 http::Router Worker::add_store_routes(http::Router router) {
   http::add_blob_routes(router, blobs_);
   http::add_index_routes(router, indexes_);
+  http::add_mail_routes(router, mail_);
   return router;
 }
 

@@ -8,6 +8,7 @@
 #include "onehop/http/server.hpp"
 #include "onehop/store/blob/blob_store.hpp"
 #include "onehop/store/index/index_store.hpp"
+#include "onehop/store/mail/mail_store.hpp"
 
 namespace onehop::app {
 
@@ -40,6 +41,7 @@ class Worker {
   store::Database database_;
   store::indexes::IndexStore indexes_;
   store::BlobStore blobs_;
+  store::mail::MailStore mail_;
   http::Server server_;
   std::atomic<bool> stopped_ = false;
   std::thread thread_;

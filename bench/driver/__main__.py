@@ -8,6 +8,7 @@ suites:
             access pattern and nginx, with targets
   limits    memory, overload, and a frozen node
   sweep     other sizes, crowds, key spreads and clusters, against the gateway
+  mail      attachments and messages, against the same bytes as blobs
 
 Each row gets new servers and keyspaces. Contenders warm up until Cassandra's
 JIT compiler is quiet, then take turns. A wrong reply fails its row, and the

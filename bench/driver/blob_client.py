@@ -40,7 +40,7 @@ class BlobClient(HTTPConnection):
         seconds = time.perf_counter() - start
         if not announced == received == len(expected) or self._body != expected:
             raise Failure(f"GET {path} gave other bytes than were stored")
-        return Reply(seconds, _head_size(response) + received)
+        return Reply(seconds, head_size(response) + received)
 
     def upload(self, blob: bytes | bytearray) -> Reply:
         start = time.perf_counter()
@@ -49,7 +49,7 @@ class BlobClient(HTTPConnection):
         seconds = time.perf_counter() - start
         if json.loads(body)["size"] != len(blob):
             raise Failure(f"a POST of {len(blob)} bytes was answered {body!r}")
-        return Reply(seconds, _head_size(response) + len(body))
+        return Reply(seconds, head_size(response) + len(body))
 
     def is_ready(self) -> bool:
         try:
@@ -70,7 +70,7 @@ class BlobClient(HTTPConnection):
         return response
 
 
-def _head_size(response: HTTPResponse) -> int:
+def head_size(response: HTTPResponse) -> int:
     lines = [f"HTTP/1.1 {response.status} {response.reason}", ""]
     lines += [f"{name}: {value}" for name, value in response.getheaders()]
     return sum(len(line) + len("\r\n") for line in lines)

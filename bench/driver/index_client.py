@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from hashlib import shake_128
 from http.client import HTTPConnection
 
-from .blob_client import _head_size
+from .blob_client import head_size
 from .model import Failure
 
 LARGEST_BATCH = 1000
@@ -99,7 +99,7 @@ class IndexClient(HTTPConnection):
             right = json.loads(body)["items"] == list(map(index.item, request.expected))
         if not right:
             raise Failure(f"{request.path} gave other pairs than were stored")
-        return _head_size(response) + len(body)
+        return head_size(response) + len(body)
 
     def fill(self, index: Index) -> None:
         self.ask(index, index.create())

@@ -21,7 +21,7 @@ def get_many(
     contenders: Contenders, size: int, connections: int, spread: str = "uniform"
 ) -> Workload:
     def trial(server: Server, corpus: Corpus) -> Sample:
-        return _swarm(server, random_gets(server, corpus, spread), connections)
+        return swarm(server, random_gets(server, corpus, spread), connections)
 
     return partial(_reading, contenders, size, trial)
 
@@ -42,7 +42,7 @@ def post_many(contenders: Contenders, size: int, connections: int) -> Workload:
             reply = client.upload(blob)
             client.download(path_of(blob), blob)
         load = Load("post.lua", (size, secrets.token_hex(4)), reply.wire_size)
-        return _swarm(server, load, connections)
+        return swarm(server, load, connections)
 
     return partial(_writing, contenders, trial)
 
@@ -134,7 +134,7 @@ class _CpuMeter:
         return totals
 
 
-def _swarm(server: Server, load: Load, connections: int) -> Sample:
+def swarm(server: Server, load: Load, connections: int) -> Sample:
     meter = _CpuMeter(server)
     report = load.run(server.port, connections, server.stage.seconds)
     rate = report.replies / report.seconds

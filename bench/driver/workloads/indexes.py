@@ -14,7 +14,7 @@ from ..runner import Row
 from ..servers import Gateway, Onehop, Server
 from ..stage import Stage
 from ..wrk import Load
-from .blobs import _swarm
+from .blobs import swarm
 
 MOTR, SMALL, FRESH = "Motr's pattern", "an index of 1,000", "a fresh index"
 _PAGE = 100
@@ -71,7 +71,7 @@ def _trial(
         size = max(map(client.ask, chosen[:_CHECKED_REQUESTS], requests))
     file = server.stage.folder / secrets.token_hex(4)
     file.write_text("".join(f"{r.method} {r.path} {r.body}\n" for r in requests))
-    return partial(_swarm, server, Load("requests.lua", (file,), size), connections)
+    return partial(swarm, server, Load("requests.lua", (file,), size), connections)
 
 
 def _beside_motr(
