@@ -10,10 +10,10 @@ namespace onehop::store::indexes {
 
 using Model = std::map<std::string, std::string>;
 
-// ONEHOP_TEST_FULL_SIZE=1 makes the long tests as long as docs/indexes.md says.
+// ONEHOP_TEST_FULL=1 makes the long tests as long as docs/indexes.md says.
 inline int test_size(int usual, int full) {
   static const bool full_size =
-      std::getenv("ONEHOP_TEST_FULL_SIZE") != nullptr;  // NOLINT(concurrency-mt-unsafe)
+      std::getenv("ONEHOP_TEST_FULL") != nullptr;  // NOLINT(concurrency-mt-unsafe)
   return full_size ? full : usual;
 }
 
