@@ -60,15 +60,19 @@ class Coalescer {
   };
   using Position = typename std::map<Lane, Queue>::iterator;
 
-  // Looks at the lane once the thread has run what is ready, and forgets it if it is unused.
+  // Looks at the lane once the thread has run what is ready, and forgets it if it is unused. Nothing is left
+  // queued behind the last passenger, who may destroy the coalescer.
   void schedule(Position position) {
     Queue& queue = position->second;
     if (queue.scheduled || queue.trips >= limits_.trips) return;
+    if (queue.boarding.items.empty()) {
+      if (queue.trips == 0) lanes_.erase(position);
+      return;
+    }
     queue.scheduled = true;
     asio::post(executor_, [this, position, &queue] {
       queue.scheduled = false;
-      if (!queue.boarding.items.empty()) return depart(position);
-      if (queue.trips == 0) lanes_.erase(position);
+      queue.boarding.items.empty() ? schedule(position) : depart(position);
     });
   }
 

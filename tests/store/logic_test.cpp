@@ -125,7 +125,7 @@ class Coalescing : public testing::Test {
 
   Task<> ride(char lane, int item) {
     try {
-      co_await coalescer.submit(lane, item);
+      co_await coalescer->submit(lane, item);
       arrived.push_back(item);
     } catch (const std::runtime_error&) {
       failed.push_back(item);
@@ -141,8 +141,10 @@ class Coalescing : public testing::Test {
 
   asio::io_context loop;
   async::Event arrival;
-  Coalescer<char, int> coalescer{
-      loop.get_executor(), {.group_size = 3, .trips = 1}, std::bind_front(&Coalescing::travel, this)};
+  using Subject = Coalescer<char, int>;
+  std::unique_ptr<Subject> coalescer =
+      std::make_unique<Subject>(loop.get_executor(), Subject::Limits{.group_size = 3, .trips = 1},
+                                std::bind_front(&Coalescing::travel, this));
   std::vector<std::vector<int>> trips;
   std::vector<int> arrived;
   std::vector<int> failed;
@@ -158,6 +160,16 @@ TEST_F(Coalescing, NobodyJoinsATripThatHasLeft) {
   EXPECT_THAT(arrived, ElementsAre(1));
   end_trips();
   EXPECT_THAT(arrived, ElementsAre(1, 2, 3));
+}
+
+TEST_F(Coalescing, LeavesNothingQueuedBehindItsLastPassenger) {
+  submit('a', {1});
+  arrival.wake_all();
+  loop.restart();
+  while (arrived.empty()) loop.run_one();
+  coalescer.reset();
+  loop.poll();  // ASan would find a handler that still uses it.
+  EXPECT_THAT(arrived, ElementsAre(1));
 }
 
 TEST_F(Coalescing, AFullGroupLeavesAtOnceAndAFailureStaysInItsGroup) {
