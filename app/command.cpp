@@ -2,8 +2,10 @@
 
 #include <csignal>
 
+#include <boost/asio/co_spawn.hpp>
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/use_future.hpp>
+#include <spdlog/spdlog.h>
 #include <unistd.h>
 
 #include "onehop/app/backend.hpp"

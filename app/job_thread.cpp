@@ -1,5 +1,6 @@
 #include "onehop/app/job_thread.hpp"
 
+#include <boost/asio/co_spawn.hpp>
 #include <boost/asio/use_future.hpp>
 
 #include "onehop/async/offload.hpp"

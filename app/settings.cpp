@@ -7,6 +7,7 @@
 #include <absl/strings/str_split.h>
 #include <absl/time/time.h>
 #include <fmt/ranges.h>
+#include <spdlog/spdlog.h>
 
 #include "onehop/app/index_rules.hpp"
 #include "onehop/store/blob/record.hpp"

@@ -27,6 +27,7 @@ void initialise() {
 }
 
 std::string valid_utf8(std::string_view text) {
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage)
   return Owned<char, g_free>(g_utf8_make_valid(text.data(), std::ssize(text))).get();
 }
 

@@ -12,8 +12,7 @@ using Model = std::map<std::string, std::string>;
 
 // ONEHOP_TEST_FULL=1 makes the long tests as long as docs/indexes.md says.
 inline int test_size(int usual, int full) {
-  static const bool full_size =
-      std::getenv("ONEHOP_TEST_FULL") != nullptr;  // NOLINT(concurrency-mt-unsafe)
+  static const bool full_size = std::getenv("ONEHOP_TEST_FULL") != nullptr;  // NOLINT(concurrency-mt-unsafe)
   return full_size ? full : usual;
 }
 
