@@ -12,6 +12,7 @@
 #include "onehop/net/options.hpp"
 #include "onehop/node/private_node.hpp"
 #include "onehop/store/options.hpp"
+#include "onehop/store/series/options.hpp"
 
 namespace onehop::app {
 
@@ -25,6 +26,7 @@ struct Config {
   node::PrivateNodeOptions private_node{.directory = "onehop-data"};
   store::Options store;
   store::BlobOptions blobs;
+  store::series::SeriesOptions series;
   spdlog::level::level_enum log_level = spdlog::level::info;
 };
 

@@ -5,7 +5,10 @@
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
+#include "onehop/app/command.hpp"
 #include "onehop/app/serve.hpp"
+#include "onehop/store/series/rhq_migration.hpp"
+#include "onehop/store/series/sealer.hpp"
 
 namespace onehop::app {
 namespace {
@@ -63,6 +66,21 @@ int run(int argc, char** argv) {
            "Threads that serve requests [half the cores]");
   add_common_flags(serve_command, sources);
 
+  CLI::App& rollup_command = *program.add_subcommand("rollup", "Seal and roll up all points, then exit");
+  add_common_flags(rollup_command, sources);
+
+  CLI::App& migrate_command = *program.add_subcommand("migrate", "Bring data over from another system");
+  migrate_command.require_subcommand(1);
+  CLI::App& rhq_command = *migrate_command.add_subcommand("rhq", "Copy RHQ's aggregates; may be run again");
+  store::series::RhqOptions rhq;
+  rhq_command.add_option("--from-keyspace", rhq.keyspace, "RHQ's, in the same cluster")
+      ->type_name("NAME")
+      ->required();
+  rhq_command.add_option("--rate", rhq.rate, "Aggregates a second; 0 is no limit [50000]")
+      ->type_name("N")
+      ->check(CLI::Range(0, 1'000'000'000).description(""));
+  add_common_flags(rhq_command, sources);
+
   try {
     program.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -70,6 +88,16 @@ int run(int argc, char** argv) {
   }
   Config config = load_config(sources);
   spdlog::set_level(config.log_level);
+  store::Progress progress;
+  if (rollup_command) {
+    run_command(config, store::series::catch_up_job(config.series, progress), progress);
+    return 0;
+  }
+  if (rhq_command) {
+    run_command(
+        config, [&](store::Database& database) { return migrate_rhq(database, rhq, progress); }, progress);
+    return 0;
+  }
   serve(std::move(config));
   return 0;
 }

@@ -12,6 +12,7 @@
 #include "onehop/app/operator_routes.hpp"
 #include "onehop/app/worker.hpp"
 #include "onehop/async/offload.hpp"
+#include "onehop/store/series/sealer.hpp"
 
 namespace onehop::app {
 namespace {
@@ -29,6 +30,7 @@ void allow_many_connections() {
 // Each runs until it is cancelled, and outlives its own failures.
 std::vector<store::Job> background_jobs([[maybe_unused]] const Config& config) {
   std::vector<store::Job> jobs;
+  jobs.push_back(store::series::sealing_job(config.series));
   return jobs;
 }
 

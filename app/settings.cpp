@@ -73,6 +73,18 @@ Assign duration(Duration& target, Duration least, Duration most = 24h) {
   };
 }
 
+Assign retention(std::optional<store::series::Time>& target) {
+  return [&target](const Value& value) {
+    const std::string given = value.node.value_or(std::string());
+    if (given == "forever") return target.reset();
+    int days = 0;
+    if (!given.ends_with('d') || !absl::SimpleAtoi(given.substr(0, given.size() - 1), &days) || days < 1 ||
+        days > 3650)
+      must_be(R"("forever", or from "1d" to "3650d")");
+    target = days * store::series::day;
+  };
+}
+
 template <class Choice>
 Assign choice(Choice& target, std::vector<std::pair<std::string, Choice>> choices) {
   return [&target, choices = std::move(choices)](const Value& value) {
@@ -154,6 +166,15 @@ std::map<std::string, Assign> settings_of(Config& config) {
       {"cache.size", size(config.store.cache_size, 0, tib)},
       {"blobs.max_size", size(config.blobs.max_size, 0, store::largest_possible_blob)},
       {"blobs.window", count(config.blobs.window, 1, 64)},
+
+      {"series.seal_after", duration(config.series.seal_after, 0s)},
+      {"series.max_backlog", count(config.series.max_backlog, 1000, 1'000'000'000)},
+      {"series.max_query_points", count(config.series.max_query_points, 1, 100'000'000)},
+      {"series.max_query_series", count(config.series.max_query_series, 1, 100'000)},
+      {"series.retention.raw", retention(config.series.retention.raw)},
+      {"series.retention.1h", retention(config.series.retention.rollups[0])},
+      {"series.retention.6h", retention(config.series.retention.rollups[1])},
+      {"series.retention.24h", retention(config.series.retention.rollups[2])},
 
       {"log.level", choice(config.log_level, {{"debug", spdlog::level::debug},
                                               {"info", spdlog::level::info},

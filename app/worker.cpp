@@ -2,6 +2,7 @@
 
 #include "onehop/async/offload.hpp"
 #include "onehop/http/routes/blobs.hpp"
+#include "onehop/http/routes/series/routes.hpp"
 #include "onehop/http/routes/store_errors.hpp"
 
 namespace onehop::app {
@@ -19,6 +20,7 @@ Worker::Worker(const Config& config, store::Instance& instance, http::FileDescri
     : session_(io_.get_executor(), config.cassandra),
       database_(session_, instance),
       blobs_(database_, config.blobs),
+      series_(database_, config.series),
       server_(io_.get_executor(), std::move(listener), add_store_routes(std::move(router)),
               with_store_errors(config.server)) {}
 
@@ -29,6 +31,7 @@ Worker::~Worker() {
 
 http::Router Worker::add_store_routes(http::Router router) {
   http::add_blob_routes(router, blobs_);
+  http::add_series_routes(router, series_);
   return router;
 }
 

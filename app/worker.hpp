@@ -7,6 +7,7 @@
 #include "onehop/app/report.hpp"
 #include "onehop/http/server.hpp"
 #include "onehop/store/blob/blob_store.hpp"
+#include "onehop/store/series/series_store.hpp"
 
 namespace onehop::app {
 
@@ -38,6 +39,7 @@ class Worker {
   net::Session session_;
   store::Database database_;
   store::BlobStore blobs_;
+  store::series::SeriesStore series_;
   http::Server server_;
   std::atomic<bool> stopped_ = false;
   std::thread thread_;

@@ -4,3 +4,6 @@ onehop_layer(cache.cpp content_table.cpp database.cpp delete_watcher.cpp deletio
 target_link_libraries(onehop_store PUBLIC onehop::net
                                    PRIVATE absl::strings OpenSSL::Crypto PkgConfig::lz4 PkgConfig::xxhash)
 onehop_precompile(onehop_store)
+
+target_sources(onehop_store PRIVATE parallel.cpp resumable.cpp)
+add_subdirectory(series)

@@ -13,6 +13,8 @@ enum class Failure {
   bad_cursor,
   wrong_hash,
   too_large,
+  too_broad,  // a query, whose answer would pass a limit
+  backlog,    // of points that wait to be sealed
   unavailable,
   overloaded,
   timeout,

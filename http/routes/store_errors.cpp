@@ -18,6 +18,8 @@ std::optional<Problem> translate_store_error(const std::exception_ptr& exception
     case bad_cursor: return problem(400, "bad-cursor");
     case wrong_hash: return problem(400, "wrong-hash");
     case too_large: return problem(413, "too-large");
+    case too_broad: return problem(400, "query-too-broad");
+    case backlog: return problem(503, "sealing-behind");
     case damaged: return problem(500, "damaged-content");
     case database_error:
     case misconfigured: return problem(500, "cassandra-refused");

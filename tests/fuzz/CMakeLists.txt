@@ -26,3 +26,4 @@ onehop_fuzzer(response_fuzzer SOURCES response_fuzzer.cpp LIBRARIES onehop::prot
 onehop_fuzzer(value_fuzzer SOURCES value_fuzzer.cpp LIBRARIES onehop::proto_v4)
 onehop_fuzzer(range_fuzzer SOURCES range_fuzzer.cpp LIBRARIES onehop::http)
 onehop_fuzzer(stored_fuzzer SOURCES stored_fuzzer.cpp LIBRARIES onehop::store)
+onehop_fuzzer(series_fuzzer SOURCES series_fuzzer.cpp LIBRARIES onehop::routes PkgConfig::snappy)

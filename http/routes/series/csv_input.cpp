@@ -1,0 +1,155 @@
+#include <charconv>
+
+#include <absl/strings/ascii.h>
+#include <csv.h>
+#include <fmt/format.h>
+
+#include "onehop/http/problem.hpp"
+#include "onehop/http/routes/series/input.hpp"
+#include "onehop/http/routes/series/times.hpp"
+
+namespace onehop::http {
+namespace {
+
+constexpr std::size_t longest_line = 4096;
+constexpr std::size_t most_header_rows = 20;
+
+std::string_view take_line(std::string_view& text) {
+  const auto* end = std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; });
+  const std::string_view line(text.begin(), end);
+  text.remove_prefix(line.size());
+  text.remove_prefix(text.starts_with("\r\n") ? 2 : !text.empty());
+  return line;
+}
+
+bool starts_with_digit(std::string_view text) {
+  const std::size_t start = text.find_first_not_of("\"-+ \t,;");
+  return start != std::string_view::npos && absl::ascii_isdigit(text[start]);
+}
+
+// The first line with data says it. A comma beside another delimiter is a decimal comma.
+char find_delimiter(std::string_view text) {
+  while (!text.empty()) {
+    const std::string_view line = take_line(text);
+    const std::size_t at = line.find_first_of(",;\t|");
+    if (starts_with_digit(line) && at != std::string_view::npos) return line[at];
+  }
+  return ',';
+}
+
+absl::TimeZone load_zone(std::string_view name) {
+  absl::TimeZone zone;
+  // The library would take a path too, or the machine's own zone.
+  const bool plain = !name.empty() && absl::ascii_isupper(name.front()) && name.size() <= 64 &&
+                     name.find_first_of(std::string_view(".:\0", 3)) == std::string_view::npos;
+  if (plain && absl::LoadTimeZone(std::string(name), &zone)) return zone;
+  throw Problem(400, "bad-zone", fmt::format("'{:.64}' is not a time zone such as Europe/Berlin", name));
+}
+
+std::optional<double> to_number(std::string_view text) {
+  if (text.starts_with('+')) text.remove_prefix(1);
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+}
+
+class CsvReader {
+ public:
+  CsvReader(char delimiter, absl::TimeZone zone, const series::Batch& batch)
+      : delimiter_(delimiter), zone_(zone), batch_(batch) {
+    csv_init(&parser_, CSV_STRICT | CSV_STRICT_FINI);
+    csv_set_delim(&parser_, delimiter);
+    csv_set_space_func(&parser_, [](unsigned char c) -> int { return c == ' '; });
+  }
+  CsvReader(const CsvReader&) = delete;
+  CsvReader& operator=(const CsvReader&) = delete;
+  ~CsvReader() { csv_free(&parser_); }
+
+  series::Points read(std::string_view text) {
+    while (!text.empty()) {
+      ++line_;
+      split(take_line(text));
+      if (!cells_.empty() && !is_heading()) read_point();
+    }
+    if (points_.empty() && headings_ > 1) refuse("no line has a time and a value");
+    return std::move(points_);
+  }
+
+ private:
+  // Leaves out the empty cells at either end, which spreadsheets add.
+  void split(std::string_view line) {
+    if (line.size() > longest_line) refuse(fmt::format("it is longer than {} bytes", longest_line));
+    if (line.find('\0') != std::string_view::npos) refuse("it is not text; save the file as UTF-8");
+    const auto take_cell = [](void* text, std::size_t size, void* cells) {
+      static_cast<std::vector<std::string>*>(cells)->emplace_back(
+          absl::StripAsciiWhitespace({static_cast<const char*>(text), size}));
+    };
+    cells_.clear();
+    if (csv_parse(&parser_, line.data(), line.size(), take_cell, nullptr, &cells_) != line.size() ||
+        csv_fini(&parser_, take_cell, nullptr, &cells_) != 0) {
+      refuse("its quotes do not pair up");
+    }
+    while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
+    cells_.erase(cells_.begin(), std::ranges::find_if_not(cells_, &std::string::empty));
+  }
+
+  // A title or the columns' names. A line that has a number where the value belongs is never taken for one.
+  bool is_heading() {
+    if (!points_.empty() || starts_with_digit(cells_[0]) ||
+        (cells_.size() > 1 && starts_with_digit(cells_[1])))
+      return false;
+    return ++headings_ <= most_header_rows;
+  }
+
+  void read_point() {
+    if (cells_.size() != 2)
+      refuse(fmt::format("it must have a time and a value, and has {} cells", cells_.size()));
+    batch_.check_room(points_.size() + 1);
+    points_.push_back({read_time(cells_[0]), read_value(cells_[1])});
+  }
+
+  series::Time read_time(const std::string& text) const try {
+    const series::Time time = parse_time(text, zone_);
+    if (!batch_.accepts(time)) refuse(batch_.objection(time));
+    return time;
+  } catch (const std::invalid_argument& error) {
+    refuse(fmt::format("the time '{:.64}' {}", text, error.what()));
+  }
+
+  // Where spreadsheets write a decimal comma, they put semicolons between cells.
+  double read_value(const std::string& text) {
+    std::string plain = text;
+    const std::size_t mark = plain.find_first_of(".,");
+    if (mark != std::string::npos) {
+      if (decimal_mark_.value_or(plain[mark]) != plain[mark])
+        refuse(fmt::format("the value '{:.64}' has another decimal mark than those before it", text));
+      decimal_mark_ = plain[mark];
+      if (delimiter_ == ';') plain[mark] = '.';
+    }
+    if (const std::optional<double> value = to_number(plain)) return *value;
+    refuse(fmt::format("the value '{:.64}' is not a number such as 1234.5, without units or grouping", text));
+  }
+
+  [[noreturn]] void refuse(std::string_view fault) const {
+    throw Problem(400, "bad-point", fmt::format("line {}: {}", line_, fault));
+  }
+
+  char delimiter_;
+  absl::TimeZone zone_;
+  const series::Batch& batch_;
+  csv_parser parser_{};
+  std::size_t line_ = 0;
+  std::size_t headings_ = 0;
+  std::optional<char> decimal_mark_;
+  std::vector<std::string> cells_;
+  series::Points points_;
+};
+
+}  // namespace
+
+series::Points parse_csv_points(std::string_view body, std::string_view zone, const series::Batch& batch) {
+  if (body.starts_with("\xef\xbb\xbf")) body.remove_prefix(3);
+  return CsvReader(find_delimiter(body), load_zone(zone), batch).read(body);
+}
+
+}  // namespace onehop::http
