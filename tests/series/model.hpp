@@ -12,6 +12,13 @@ namespace onehop::store::series {
 
 inline const double stale_marker = std::bit_cast<double>(0x7ff0000000000002);
 
+// A cell as Node::query() gives it. Null is 0.
+inline std::int64_t number(const std::string& cell) {
+  std::int64_t value = 0;
+  for (const unsigned char byte : cell) value = value << 8 | byte;
+  return value;
+}
+
 struct Model : std::map<Time, double> {
   void write(const Points& points) {
     for (const Point& point : points) (*this)[point.time] = point.value;

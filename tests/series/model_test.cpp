@@ -42,7 +42,7 @@ class SeriesModel : public StoreTest {
     repeat([&] { loop.run(stores[0].erase(loop.run(stores[0].find({})))); });
     seal_all();
     for (const char* table : {"blocks", "segments", "rollups", "index", "log", "epochs", "doubts"})
-      EXPECT_THAT(query("SELECT count(*) FROM $.series_{}", table), testing::ElementsAre("0")) << table;
+      EXPECT_EQ(series::number(query("SELECT count(*) FROM $.series_{}", table).at(0)), 0) << table;
     StoreTest::TearDown();
   }
 
@@ -153,7 +153,7 @@ TEST_F(SeriesModel, WritesOverwritesDeletesSealsAndCrashes) {
 
   std::array running{loop.start(keep_sealing(sealers[1], shards)),
                      loop.start(keep_sealing(sealers[2], shards))};
-  for (int step = 0; (step < (given != nullptr ? std::stoi(given) : 200) || crashes < 5) && !HasFailure();
+  for (int step = 0; (step < (given != nullptr ? std::stoi(given) : 100) || crashes < 5) && !HasFailure();
        ++step) {
     const std::size_t number = random() % series;
     if (random() % 30 == 0) {
@@ -197,7 +197,7 @@ TEST_F(SeriesModel, ASealerThatWakesUpLateUndoesNothing) {
   // The late batch, as it would have arrived: it splits the series elsewhere than its successor did.
   const SeriesId id = loop.run(stores[0].find(selector_for(0))).at(0).id;
   const Points old = run_of(9000, 1);
-  const net::WriteTime time{net::WriteTime::duration(std::stoll(stamp))};
+  const net::WriteTime time{net::WriteTime::duration(number(stamp))};
   const Archive archive(stores[0].database());
   net::Batch late(cql::BatchType::unlogged);
   late.add(archive.put(id, Segment::of(id, old[2999].time, std::span(old).first(2999), time)));

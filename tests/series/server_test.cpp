@@ -167,7 +167,7 @@ TEST(SeriesServer, RetentionSetsTtlsAndRefusesOlderPoints) {
   const auto days_left = [&](std::string_view column, std::string_view table, std::string_view rest) {
     const auto rows = shared_node().query(fmt::format(
         "SELECT ttl({}) FROM series_served.series_{} WHERE series = 0x{} {}", column, table, id, rest));
-    return rows.empty() ? -1.0 : std::strtod(rows[0].c_str(), nullptr) / 86400;
+    return rows.empty() ? -1.0 : static_cast<double>(number(rows[0])) / 86400;
   };
   EXPECT_NEAR(days_left("data", "segments", ""), 3.5, 0.6);
   EXPECT_EQ(days_left("sum", "rollups", "AND tier = 0"), -1);
@@ -278,7 +278,7 @@ class RhqMigration : public testing::Test {
   }
 
   static std::int64_t count(std::string_view table) {
-    return std::stoll(shared_node().query(fmt::format("SELECT count(*) FROM {}", table)).at(0));
+    return number(shared_node().query(fmt::format("SELECT count(*) FROM {}", table)).at(0));
   }
 
   net::Client client{net::options_for(shared_node().access())};
@@ -340,9 +340,9 @@ TEST_F(RhqMigration, SurvivesKillsAndAFailingSchedule) {
                                       to_hex(SeriesId::of("rhq\xffschedule_id\xff"
                                                           "2")
                                                  .view()))),
-      testing::AllOf(testing::SizeIs(6), testing::Each(testing::ResultOf(
-                                             [](const std::string& ttl) { return std::stoi(ttl); },
-                                             testing::AllOf(testing::Gt(80'000), testing::Le(86'400))))));
+      testing::AllOf(testing::SizeIs(6),
+                     testing::Each(testing::ResultOf(
+                         number, testing::AllOf(testing::Gt(80'000), testing::Le(86'400))))));
 }
 
 }  // namespace
