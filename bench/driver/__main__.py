@@ -6,6 +6,7 @@ suites:
   peers     against the scylla crate, gocql, a Rust gateway, Apache James's
             access pattern and nginx, with targets
   sweep     other sizes, crowds, key spreads and clusters, against the gateway
+  series    time series, against KairosDB, Prometheus and VictoriaMetrics
 
 Each row gets new servers and keyspaces. Contenders warm up until Cassandra's
 JIT compiler is quiet, then take turns. A wrong reply fails its row, and the

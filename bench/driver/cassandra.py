@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from . import cql
+from .model import Failure
 from .processes import cpu_seconds, daemon, thread_cpu_seconds
 
 Topology = tuple[str, ...]
@@ -79,6 +80,31 @@ class Cluster:
         for number, node in enumerate(self.nodes):
             node.execute(f"CREATE TABLE {keyspace}.flush{number} (key int PRIMARY KEY)")
             node.execute(f"DROP TABLE {keyspace}.flush{number}")
+
+    def compacted_bytes(self, keyspace: str) -> int:
+        """The size of the keyspace's files on the first node, once each table is one SSTable."""
+        if not self.contact.pid:
+            raise Failure("sizes on disk need a node that the driver has started")
+        words = Path(f"/proc/{self.contact.pid}/cmdline").read_text()
+        storage = words.partition("-Dcassandra.storagedir=")[2].partition("\0")[0]
+        tables = list(Path(storage, "data", keyspace).iterdir())
+        for table in tables:
+            # SSTables of every size then count as similar, and any two are merged.
+            self.contact.execute(
+                f"ALTER TABLE {keyspace}.{table.name.rpartition('-')[0]} WITH compaction ="
+                " {'class': 'SizeTieredCompactionStrategy', 'min_threshold': 2,"
+                f" 'min_sstable_size': {2**40}}}"
+            )
+        self.flush(keyspace)
+        deadline = time.monotonic() + 120
+        while any(len(list(table.glob("*-Data.db"))) > 1 for table in tables):
+            if time.monotonic() > deadline:
+                raise Failure(f"{keyspace} was not compacted")
+            time.sleep(1)
+        time.sleep(1)  # The replaced SSTables' other files go last.
+        return sum(
+            file.stat().st_size for table in tables for file in table.glob("*-*")
+        )
 
 
 @contextmanager

@@ -26,10 +26,14 @@ class Metric(Enum):
     REFUSAL_TIME = "ms to a 503, median"
     REPLICA_READS = "replica reads per row"
     REMOTE_READS = "remote replica reads per row"
+    POINTS = "points/s"
+    QUERIES = "queries/s, one at a time"
+    DISK = "bytes per point"
+    BACKLOG_GROWTH = "% growth of the backlog"
 
     @property
     def higher_is_better(self) -> bool:
-        return self in (Metric.RATE, Metric.THROUGHPUT)
+        return self in (Metric.RATE, Metric.THROUGHPUT, Metric.POINTS, Metric.QUERIES)
 
 
 Sample = dict[Metric, float]

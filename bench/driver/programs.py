@@ -40,6 +40,15 @@ class Programs:
         self._once(BENCH / "peers/gocql", "go", "build", "-o", program)
         return _existing(program)
 
+    def kairosdb(self) -> Path:
+        """The folder of its jars."""
+        folder = PEERS / "kairosdb"
+        options = ("-q", "-DincludeScope=runtime", f"-DoutputDirectory={folder}")
+        self._once(
+            BENCH / "peers/kairosdb", "mvn", *options, "dependency:copy-dependencies"
+        )
+        return _existing(folder)
+
     def _once(self, folder: Path, *command: str | Path) -> None:
         if not self._build or command in self._done:
             return

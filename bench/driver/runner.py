@@ -26,6 +26,8 @@ class Row:
     workload: Workload
     lines: Sequence[Line]
     topology: Topology = ONE_NODE
+    once: bool = False
+    """For long trials that warm up by themselves."""
 
 
 class Runner(ExitStack):
@@ -53,8 +55,9 @@ class Runner(ExitStack):
         with TemporaryDirectory(dir=self._scratch) as folder, ExitStack() as cleanup:
             stage = Stage(self._programs, cluster, Path(folder), self._seconds, cleanup)
             trials = row.workload(stage)
-            _warm_up(cluster, trials)
-            samples = self._take_turns(trials)
+            if not row.once:
+                _warm_up(cluster, trials)
+            samples = self._take_turns(trials, 1 if row.once else self._rounds)
         return [Result.of(row.name, line, samples) for line in row.lines]
 
     def _cluster(self, topology: Topology) -> Cluster:
@@ -70,10 +73,10 @@ class Runner(ExitStack):
         self._current = topology, cluster
         return cluster
 
-    def _take_turns(self, trials: Trials) -> Samples:
+    def _take_turns(self, trials: Trials, rounds: int) -> Samples:
         names = list(trials)
         samples: Samples = {name: [] for name in names}
-        for index in range(self._rounds):
+        for index in range(rounds):
             first = index % len(names)  # Nobody always goes first.
             for name in names[first:] + names[:first]:
                 samples[name].append(_attempt(trials, name, f"round {index + 1}"))

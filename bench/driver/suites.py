@@ -14,6 +14,7 @@ from .content import KIB, MIB, random_bytes, text
 from .model import SUBJECT, Line, Metric
 from .programs import Programs
 from .runner import Row
+from .series_suite import series
 from .servers import Gateway, Nginx, Onehop
 from .workloads.blobs import Contenders, get_many, get_stream, post_many, post_stream
 from .workloads.clients import Client, onehop_client, scylla_client, statements
@@ -215,3 +216,4 @@ def _size(size: int) -> str:
 SUITES: dict[str, Callable[[], Iterator[Row]]] = {
     suite.__name__: suite for suite in (blobs, replicas, peers, sweep)
 }
+SUITES["series"] = series
