@@ -15,6 +15,7 @@
 #include "onehop/store/index/options.hpp"
 #include "onehop/store/mail/options.hpp"
 #include "onehop/store/options.hpp"
+#include "onehop/store/series/options.hpp"
 
 namespace onehop::app {
 
@@ -31,6 +32,7 @@ struct Config {
   store::BlobOptions blobs;
   store::mail::MailOptions mail;
   store::GcOptions gc;
+  store::series::SeriesOptions series;
   spdlog::level::level_enum log_level = spdlog::level::info;
 };
 

@@ -15,6 +15,7 @@
 #include "onehop/async/offload.hpp"
 #include "onehop/store/gc/jobs.hpp"
 #include "onehop/store/index/sweep.hpp"
+#include "onehop/store/series/sealer.hpp"
 
 namespace onehop::app {
 namespace {
@@ -34,6 +35,7 @@ std::vector<store::Job> background_jobs(const Config& config) {
   std::vector<store::Job> jobs;
   jobs.push_back(store::indexes::background_sweep(config.indexes));
   if (config.gc.interval > Duration()) jobs.push_back(store::collect_regularly(config.gc));
+  jobs.push_back(store::series::sealing_job(config.series));
   return jobs;
 }
 

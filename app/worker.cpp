@@ -4,6 +4,7 @@
 #include "onehop/http/routes/blobs.hpp"
 #include "onehop/http/routes/indexes.hpp"
 #include "onehop/http/routes/mail.hpp"
+#include "onehop/http/routes/series/routes.hpp"
 #include "onehop/http/routes/store_errors.hpp"
 
 namespace onehop::app {
@@ -23,6 +24,7 @@ Worker::Worker(const Config& config, store::Instance& instance, http::FileDescri
       indexes_(database_, config.indexes),
       blobs_(database_, config.blobs),
       mail_(database_, config.mail, config.blobs),
+      series_(database_, config.series),
       server_(io_.get_executor(), std::move(listener), add_store_routes(std::move(router)),
               with_store_errors(config.server)) {}
 
@@ -35,6 +37,7 @@ http::Router Worker::add_store_routes(http::Router router) {
   http::add_blob_routes(router, blobs_);
   http::add_index_routes(router, indexes_);
   http::add_mail_routes(router, mail_);
+  http::add_series_routes(router, series_);
   return router;
 }
 

@@ -9,6 +9,7 @@
 #include "onehop/store/blob/blob_store.hpp"
 #include "onehop/store/index/index_store.hpp"
 #include "onehop/store/mail/mail_store.hpp"
+#include "onehop/store/series/series_store.hpp"
 
 namespace onehop::app {
 
@@ -42,6 +43,7 @@ class Worker {
   store::indexes::IndexStore indexes_;
   store::BlobStore blobs_;
   store::mail::MailStore mail_;
+  store::series::SeriesStore series_;
   http::Server server_;
   std::atomic<bool> stopped_ = false;
   std::thread thread_;

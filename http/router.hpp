@@ -32,6 +32,14 @@ class Router {
   // Where several routes match, the one added first wins.
   void add(Route route, Handler handler);
 
+  // Gives a function like add() for handlers that take `store` as their first argument.
+  template <class Store>
+  auto adder(Store& store) {
+    return [this, &store](Route route, auto handler) {
+      add(std::move(route), std::bind_front(handler, std::ref(store)));
+    };
+  }
+
   // Finds the route and names the target's path parameters after it. Otherwise gives a 404, a 405, or a 400
   // for a query parameter that is unknown or repeated.
   std::variant<const Entry*, Problem> find(std::string_view method, Target& target) const;

@@ -9,3 +9,6 @@ onehop_layer(
 target_link_libraries(onehop_store PUBLIC onehop::net
                                    PRIVATE absl::strings onehop::gmime OpenSSL::Crypto PkgConfig::lz4 PkgConfig::xxhash)
 onehop_precompile(onehop_store)
+
+target_sources(onehop_store PRIVATE parallel.cpp resumable.cpp)
+add_subdirectory(series)

@@ -9,6 +9,7 @@ suites:
   limits    memory, overload, and a frozen node
   sweep     other sizes, crowds, key spreads and clusters, against the gateway
   mail      attachments and messages, against the same bytes as blobs
+  series    time series, against KairosDB, Prometheus and VictoriaMetrics
 
 Each row gets new servers and keyspaces. Contenders warm up until Cassandra's
 JIT compiler is quiet, then take turns. A wrong reply fails its row, and the

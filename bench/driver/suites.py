@@ -15,6 +15,7 @@ from .mail_suite import mail
 from .model import SUBJECT, Line, Metric
 from .programs import Programs
 from .runner import Row
+from .series_suite import series
 from .servers import Gateway, Nginx, Onehop
 from .workloads.blobs import Contenders, get_many, get_stream, post_many, post_stream
 from .workloads.clients import Client, onehop_client, scylla_client, statements
@@ -233,3 +234,4 @@ SUITES: dict[str, Callable[[], Iterator[Row]]] = {
     suite.__name__: suite
     for suite in (blobs, replicas, peers, limits, sweep, indexes, mail)
 }
+SUITES["series"] = series

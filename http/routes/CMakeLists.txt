@@ -4,3 +4,5 @@ add_library(onehop::routes ALIAS onehop_routes)
 target_link_libraries(onehop_routes PUBLIC onehop::http onehop::store
                                     PRIVATE absl::strings absl::time Boost::url OpenSSL::Crypto)
 onehop_precompile(onehop_routes)
+
+add_subdirectory(series)

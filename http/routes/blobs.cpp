@@ -67,9 +67,7 @@ Task<> list_buckets(BlobStore& blobs, Exchange& exchange) {
 }  // namespace
 
 void add_blob_routes(Router& router, BlobStore& blobs) {
-  const auto add = [&](Route route, auto handler) {
-    router.add(std::move(route), std::bind_front(handler, std::ref(blobs)));
-  };
+  const auto add = router.adder(blobs);
   add({"GET", "/v1/blobs/{bucket}/{id}"}, get);
   add({"PUT", "/v1/blobs/{bucket}/{id}"}, put);
   add({"DELETE", "/v1/blobs/{bucket}/{id}"}, erase);

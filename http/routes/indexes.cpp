@@ -111,9 +111,7 @@ Task<> batch(IndexStore& indexes, Exchange& exchange) {
 }  // namespace
 
 void add_index_routes(Router& router, IndexStore& indexes) {
-  const auto add = [&](Route route, auto handler) {
-    router.add(std::move(route), std::bind_front(handler, std::ref(indexes)));
-  };
+  const auto add = router.adder(indexes);
   add({"GET", "/v1/indexes/{index}/keys/{key}"}, get);
   add({"PUT", "/v1/indexes/{index}/keys/{key}"}, put);
   add({"DELETE", "/v1/indexes/{index}/keys/{key}"}, erase);
