@@ -85,6 +85,13 @@ def parse_arguments() -> argparse.Namespace:
     )
     add("--seconds", type=positive, default=2, metavar="S", help="length of a run (2)")
     add(
+        "--warm-up",
+        type=positive,
+        default=60,
+        metavar="S",
+        help="the longest that a row warms up (60)",
+    )
+    add(
         "--only",
         type=pattern,
         default="",
@@ -127,7 +134,12 @@ def measure(
         # Not in /tmp, which may be memory, where a commit log would sync for free.
         TemporaryDirectory(prefix="bench-", dir=build_dir) as scratch,
         Runner(
-            programs, Path(scratch), arguments.node, arguments.rounds, arguments.seconds
+            programs,
+            Path(scratch),
+            arguments.node,
+            arguments.rounds,
+            arguments.seconds,
+            arguments.warm_up,
         ) as runner,
     ):
         for row in rows:

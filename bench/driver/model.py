@@ -29,7 +29,6 @@ class Metric(Enum):
     POINTS = "points/s"
     QUERIES = "queries/s, one at a time"
     DISK = "bytes per point"
-    BACKLOG_GROWTH = "% growth of the backlog"
 
     @property
     def higher_is_better(self) -> bool:

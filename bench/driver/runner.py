@@ -16,7 +16,7 @@ from .table import number
 from .workloads import Workload
 
 # In seconds. onehop reads at the regular level for the first two of a keyspace's life.
-_SHORTEST_WARM_UP, _LONGEST_WARM_UP = 3, 60
+_SHORTEST_WARM_UP = 3
 _QUIET_COMPILER = 0.1  # Of one core.
 
 
@@ -41,6 +41,7 @@ class Runner(ExitStack):
         node: Node | None,
         rounds: int,
         seconds: int,
+        longest_warm_up: int,
     ) -> None:
         super().__init__()
         self._programs = programs
@@ -48,6 +49,7 @@ class Runner(ExitStack):
         self._node = node
         self._rounds = rounds
         self._seconds = seconds
+        self._longest_warm_up = longest_warm_up
         self._current: tuple[Topology, Cluster] | None = None
 
     def run(self, row: Row) -> list[Result]:
@@ -57,7 +59,7 @@ class Runner(ExitStack):
             stage = Stage(self._programs, cluster, Path(folder), self._seconds, cleanup)
             trials = row.workload(stage)
             if row.warm_up and not row.once:
-                _warm_up(cluster, trials)
+                _warm_up(cluster, trials, self._longest_warm_up)
             samples = self._take_turns(trials, 1 if row.once else self._rounds)
         return [Result.of(row.name, line, samples) for line in row.lines]
 
@@ -84,10 +86,10 @@ class Runner(ExitStack):
         return samples
 
 
-def _warm_up(cluster: Cluster, trials: Trials) -> None:
+def _warm_up(cluster: Cluster, trials: Trials, longest: int) -> None:
     """Discards rounds until Cassandra has compiled the code that this work needs."""
     start = time.monotonic()
-    while (round_start := time.monotonic()) < start + _LONGEST_WARM_UP:
+    while (round_start := time.monotonic()) < start + longest:
         compiled_before = cluster.compiler_seconds()
         for name in trials:
             _attempt(trials, name, "warm-up")

@@ -192,6 +192,8 @@ class Kairos(Store):
             f"{cluster}.cql_host_list": [stage.cluster.contact.address],
             # With its default of 50,000 it would index most series again with every point.
             "datastore.cassandra.row_key_cache_size": 500_000,
+            # Its default of 10 threads would mostly wait for the commit log.
+            "ingest_executor.thread_count": 32,
             "queue_processor.queue_path": str(stage.folder / "queue"),
             "query_cache.cache_dir": str(stage.folder / "cache"),
         }
@@ -287,7 +289,9 @@ class Kairos(Store):
 class Prometheus(Receiver):
     def __init__(self, stage: Stage) -> None:
         self.port = _free_port()
-        (configuration := stage.folder / "prometheus.yml").write_text("{}")
+        configuration = stage.folder / "prometheus.yml"
+        # One connection's request can overtake another's for the same series.
+        configuration.write_text("storage: {tsdb: {out_of_order_time_window: 1h}}")
         command: Command = (
             *(
                 "prometheus",

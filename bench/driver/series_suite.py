@@ -22,7 +22,6 @@ def series() -> Iterator[Row]:
             Line(Metric.POINTS, KAIROS, 10),
             Line(Metric.POINTS, PROMETHEUS),
             Line(Metric.POINTS, VICTORIA),
-            Line(Metric.BACKLOG_GROWTH),
             Line(Metric.PEAK_MEMORY),
         ],
         once=True,

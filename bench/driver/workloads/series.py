@@ -152,7 +152,6 @@ def _hold(stage: Stage, start: int) -> Sample:
     growth = max(0, backlog - backlog_before)
     return {
         Metric.POINTS: (written - written_before - growth) / (ended - began),
-        Metric.BACKLOG_GROWTH: 100 * (backlog - backlog_before) / backlog_before,
         Metric.PEAK_MEMORY: memory_mib(store.server.process.pid, "VmHWM"),
     }
 
