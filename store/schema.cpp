@@ -1,7 +1,5 @@
 #include "onehop/store/schema.hpp"
 
-#include <set>
-
 #include <absl/strings/ascii.h>
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/uuid/name_generator_sha1.hpp>
@@ -28,6 +26,12 @@ template <class... Args>
   throw Error(Failure::misconfigured, fmt::format(message, std::forward<Args>(args)...));
 }
 
+// Two nodes that create one table at once would give it two ids, and split its data. So the id is ours to
+// choose: the same for every instance, and new whenever the keyspace has been dropped and made again.
+cql::Uuid id_of(std::string_view keyspace, const Table& table, const cql::Uuid& incarnation) {
+  return boost::uuids::name_generator_sha1(incarnation)(fmt::format("{}.{}", keyspace, table.name));
+}
+
 }  // namespace
 
 bool is_identifier(std::string_view name) {
@@ -43,9 +47,14 @@ Task<> Schema::open() {
         keyspace());
   }
   if (database_.session.topology()->keyspace(keyspace()) == nullptr) co_await create_keyspace(keyspace());
-  co_await check_keyspace();
+  check_replication();
 
+  // In this order, or the tables of an instance that starts beside us would look like a stranger's.
+  TableIds existing;
+  for (const auto& [name, id] : co_await select_tables_(keyspace()).rows()) existing.emplace(name, id);
   const std::optional<State> found = co_await find_state();
+  check_names_are_free(existing, found);
+
   const State state = found ? *found : co_await create_state();
   if (state.version > schema_version()) {
     refuse("keyspace '{}' has schema version {}, and this onehop knows only {}: upgrade onehop", keyspace(),
@@ -85,7 +94,7 @@ Task<> Schema::create_keyspace(const std::string& name) const {
       fmt::format(R"(CREATE KEYSPACE IF NOT EXISTS "{}" WITH replication = {{{}}})", name, replication));
 }
 
-Task<> Schema::check_keyspace() const {
+void Schema::check_replication() const {
   const auto topology = database_.session.topology();
   const auto* found = topology->keyspace(keyspace());
   if (found == nullptr)
@@ -96,15 +105,17 @@ Task<> Schema::check_keyspace() const {
     refuse("keyspace '{}' has no replica in data centre '{}': change local_dc or the keyspace's replication",
            keyspace(), topology->local_dc);
   }
+}
 
-  std::set<std::string, std::less<>> existing;
-  for (const auto& [name] : co_await select_tables_(keyspace()).rows()) existing.insert(name);
-  if (existing.contains(state_table.name)) co_return;
+void Schema::check_names_are_free(const TableIds& existing, const std::optional<State>& state) const {
   for (const Table& table : tables()) {
-    if (existing.contains(table.name)) {
-      refuse("keyspace '{}' has a table '{}' that is not onehop's: choose another keyspace", keyspace(),
-             table.name);
-    }
+    const auto found = existing.find(table.name);
+    if (found == existing.end()) continue;
+    if (state &&
+        (table.since <= state->version || found->second == id_of(keyspace(), table, state->incarnation)))
+      continue;
+    refuse("keyspace '{}' has a table '{}' that is not onehop's: move it, or choose another keyspace",
+           keyspace(), table.name);
   }
 }
 
@@ -126,16 +137,12 @@ Task<Schema::State> Schema::create_state() const {
   co_return (co_await select_().first({.consistency = cql::Consistency::serial})).value();
 }
 
-// Two nodes that create one table at once would give it two ids, and split its data. So the id is ours to
-// choose: the same for every instance, and new whenever the keyspace has been dropped and made again.
 Task<> Schema::create_table(const std::string& keyspace, const Table& table,
                             const cql::Uuid& incarnation) const {
-  const cql::Uuid id =
-      boost::uuids::name_generator_sha1(incarnation)(fmt::format("{}.{}", keyspace, table.name));
   // By default a new table, having no latencies to go by, waits seconds for a frozen replica.
   return database_.session.change_schema(fmt::format(
       R"(CREATE TABLE IF NOT EXISTS "{}"."{}" ({}) WITH ID = {} AND speculative_retry = '30ms' {})", keyspace,
-      table.name, table.columns, to_string(id), table.options));
+      table.name, table.columns, to_string(id_of(keyspace, table, incarnation)), table.options));
 }
 
 void Schema::adopt_terms(const State& state) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <string_view>
 
@@ -45,11 +46,13 @@ class Schema {
     std::int64_t clock_bound_ms;
     std::int64_t lease_ms;
   };
+  using TableIds = std::map<std::string, cql::Uuid, std::less<>>;
 
   Task<std::optional<State>> find_state() const;
   Task<State> create_state() const;
   Task<> create_keyspace(const std::string& name) const;
-  Task<> check_keyspace() const;
+  void check_replication() const;
+  void check_names_are_free(const TableIds& existing, const std::optional<State>& state) const;
   Task<> create_table(const std::string& keyspace, const Table& table, const cql::Uuid& incarnation) const;
   void adopt_terms(const State& state) const;
   const std::string& keyspace() const { return database_.instance.options.keyspace; }
@@ -62,8 +65,8 @@ class Schema {
       VALUES (0, 0, ?, ?, ?) IF NOT EXISTS)"};
   ConditionalWrite<std::int32_t, std::int32_t> advance_{
       database_, "UPDATE $.onehop_schema SET version = ? WHERE part = 0 IF version < ?"};
-  Query<std::tuple<std::string>(std::string_view)> select_tables_{
-      database_, "SELECT table_name FROM system_schema.tables WHERE keyspace_name = ?"};
+  Query<std::tuple<std::string, cql::Uuid>(std::string_view)> select_tables_{
+      database_, "SELECT table_name, id FROM system_schema.tables WHERE keyspace_name = ?"};
 };
 
 }  // namespace onehop::store

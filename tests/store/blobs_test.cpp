@@ -51,6 +51,15 @@ TEST_F(Schemas, LeaveOtherPeoplesKeyspacesAlone) {
   EXPECT_THAT([&] { open_site(); }, fails_as(Failure::misconfigured, "'blobs' that is not onehop's"));
 }
 
+TEST_F(Schemas, AnUpgradeAdoptsNoTableOfOtherPeoples) {
+  options.keyspace = "shared_with_others";
+  open_site();
+  query("UPDATE $.onehop_schema SET version = 1 WHERE part = 0 IF EXISTS");
+  query("DROP TABLE $.checkpoints");
+  query("CREATE TABLE $.checkpoints (name text PRIMARY KEY)");
+  EXPECT_THAT([&] { open_site(); }, fails_as(Failure::misconfigured, "'checkpoints' that is not onehop's"));
+}
+
 using Blobs = StoreTest;
 
 TEST_F(Blobs, ShareChunksAcrossBucketsAndOutliveEachOther) {
