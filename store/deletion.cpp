@@ -21,7 +21,8 @@ class Eraser {
     Window<> window(self->tables_.database, rows_at_once);
     for (std::string& key : keys) co_await window.add(erase_row(self, std::move(key)));
     co_await window.finish();
-    for (const auto [slot, deferred] : self->slots_) co_await window.add(self->post_notice(slot, deferred));
+    for (const auto [slot, deferred] : self->slots_)
+      co_await window.add(self->tables_.post_notice(slot, deferred));
     co_await window.finish();
     if (self->failure_) std::rethrow_exception(self->failure_);
   }
@@ -61,12 +62,6 @@ class Eraser {
     ++tables_.deferrals;
   }
 
-  Task<> post_notice(DeleteView::Slot slot, bool deferred) const {
-    const net::WriteTime now = tables_.database.write_time();
-    return tables_.post_notice(now, deferred ? std::optional(now) : std::nullopt, slot)
-        .run({.timestamp = now});
-  }
-
   DeleteTables& tables_;
   std::string table_;
   net::WriteTime time_;
@@ -76,6 +71,11 @@ class Eraser {
 };
 
 }  // namespace
+
+Task<> DeleteTables::post_notice(Slot slot, bool deferred) const {
+  const net::WriteTime now = database.write_time();
+  return update_notice(now, deferred ? std::optional(now) : std::nullopt, slot).run({.timestamp = now});
+}
 
 const Write<std::string_view>& DeleteTables::delete_row(const std::string& table) {
   if (!is_identifier(table)) throw Error(Failure::damaged, "a pending delete names no table");

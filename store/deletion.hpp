@@ -35,6 +35,7 @@ struct DeleteTables {
   // A pending delete counts only if it was recorded within this long of its record's timestamp.
   static constexpr Duration recording_limit = std::chrono::seconds(3);
 
+  Task<> post_notice(Slot slot, bool deferred) const;
   // From a ContentTable.
   const Write<std::string_view>& delete_row(const std::string& table);
 
@@ -45,7 +46,7 @@ struct DeleteTables {
 
   const Query<SlotRow()> select_slots{
       database, "SELECT slot, noticed, deferred, replayed FROM $.delete_slots WHERE part = 0"};
-  const Write<net::WriteTime, std::optional<net::WriteTime>, Slot> post_notice{
+  const Write<net::WriteTime, std::optional<net::WriteTime>, Slot> update_notice{
       database, "UPDATE $.delete_slots SET noticed = ?, deferred = ? WHERE part = 0 AND slot = ?"};
   const Write<net::WriteTime, Slot> mark_replayed{
       database, "UPDATE $.delete_slots SET replayed = ? WHERE part = 0 AND slot = ?"};

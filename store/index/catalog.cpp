@@ -190,8 +190,7 @@ Task<> Catalog::set_listed(Name name, Id id, bool listed) {
 }
 
 Task<> Catalog::post_notice(Name name) const {
-  const net::WriteTime now = database_.write_time();
-  return deletes_.post_notice(now, std::nullopt, slot_of(name)).run({.timestamp = now});
+  return deletes_.post_notice(slot_of(name), /*deferred=*/false);
 }
 
 Task<Home> Catalog::prepare_home(Name name) {
