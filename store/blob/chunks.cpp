@@ -42,12 +42,15 @@ Task<Digest> Chunks::store(Bytes content, std::shared_ptr<Hold> hold) {
   content = co_await async::offload(cpu, [&] { return seal(chunk.id.view(), content); });
   const net::WriteTime above_mark = chunk.condemned.value_or(net::WriteTime()) + net::WriteTime::duration(1);
   const net::WriteTime time = std::max(database_.write_time(), above_mark);
-  Task<> writing = table_.write(chunk.id.view(), content, time);
+  const bool lone_node = database_.session.topology()->nodes.size() == 1;
+  Task<> writing =
+      insert_(content, lone_node ? std::optional<std::string_view>(local_dc()) : std::nullopt, chunk.id)
+          .run({.timestamp = time});
   content = {};  // The request has its own copy.
   co_await std::move(writing);
   ++written_;
   // Nobody waits for this: if it is lost, the next upload of the chunk writes it again.
-  asio::co_spawn(database_.session.executor(), record_stored(chunk.id, time), asio::detached);
+  if (!lone_node) asio::co_spawn(database_.session.executor(), record_stored(chunk.id, time), asio::detached);
   co_return chunk.id;
 }
 

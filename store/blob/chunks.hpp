@@ -49,7 +49,10 @@ class Chunks {
   Coalescer<std::monostate, LookUp> look_ups_;
 
   // Finding `data` itself would prove nothing, since one replica may hold it, and would cost a whole read. So
-  // `stored_in` is written once a data centre has acknowledged the bytes, and with their timestamp.
+  // `stored_in` is written once a data centre has acknowledged the bytes, and with their timestamp. A lone
+  // node has acknowledged whatever it holds, and gets both at once.
+  Write<std::string_view, std::optional<std::string_view>, Digest> insert_{
+      database_, "UPDATE $.chunks SET data = ?, stored_in = ? WHERE key = ?"};
   Write<net::WriteTime, std::string_view, Digest> mark_stored_{
       database_, "UPDATE $.chunks USING TIMESTAMP ? SET stored_in = ? WHERE key = ?"};
   Coalescer<std::monostate, net::BoundWrite> stored_marks_;
