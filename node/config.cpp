@@ -1,5 +1,7 @@
 #include "onehop/node/config.hpp"
 
+#include <cstring>
+
 #include <boost/json/serialize.hpp>
 #include <fmt/format.h>
 
@@ -54,9 +56,17 @@ Settings base_settings(const NodeConfig& config) {
   };
 }
 
-std::string cassandra_yaml(const NodeConfig& config) {
+// Writing the commit log past the page cache spares the node a fault for each page. Before 5.0.5 such writes
+// were not synced (CASSANDRA-20692). Their buffers take up to 96 MiB of a limit as large as the heap.
+bool suits_direct_commit_log(const Installation& installation, const NodeConfig& config) {
+  return ::strverscmp(installation.version.c_str(), "5.0.5") >= 0 && config.heap_mib >= 512 &&
+         takes_small_direct_writes(config.directory);
+}
+
+std::string cassandra_yaml(const Installation& installation, const NodeConfig& config) {
   Settings settings = config.settings;
   settings.merge(base_settings(config));
+  if (suits_direct_commit_log(installation, config)) settings.emplace("commitlog_disk_access_mode", "direct");
   std::string yaml = "# Written anew at each start.\n";
   for (const auto& [key, value] : settings) yaml += fmt::format("{}: {}\n", key, value);
   return yaml;
@@ -64,10 +74,10 @@ std::string cassandra_yaml(const NodeConfig& config) {
 
 }  // namespace
 
-void write_conf(const NodeConfig& config) {
+void write_conf(const Installation& installation, const NodeConfig& config) {
   const auto conf = config.directory / "conf";
   make_private_directory(conf);
-  write_file(conf / "cassandra.yaml", cassandra_yaml(config));
+  write_file(conf / "cassandra.yaml", cassandra_yaml(installation, config));
   write_file(conf / "cassandra-rackdc.properties",
              fmt::format("dc={}\nrack={}\n", config.placement.dc, config.placement.rack));
   write_file(conf / "logback.xml", fmt::format(node_logging, log_name));

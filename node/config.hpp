@@ -37,7 +37,7 @@ struct NodeConfig {
 };
 
 // Writes conf/, which the two command lines read. They are to be run in the node's directory.
-void write_conf(const NodeConfig& config);
+void write_conf(const Installation& installation, const NodeConfig& config);
 std::vector<std::string> daemon_argv(const Installation& installation, const NodeConfig& config);
 std::vector<std::string> nodetool_argv(const Installation& installation, const NodeConfig& config);
 

@@ -7,6 +7,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "onehop/node/error.hpp"
@@ -68,6 +69,12 @@ void make_private_directory(const fs::path& path) {
   fs::create_directories(path, error);
   if (!error) fs::permissions(path, fs::perms::owner_all, error);
   if (error) throw Error(fmt::format("cannot create the directory {}: {}", path.string(), error.message()));
+}
+
+bool takes_small_direct_writes(const fs::path& directory) {
+  const Descriptor probe(::open(directory.c_str(), O_TMPFILE | O_WRONLY | O_DIRECT | O_CLOEXEC, 0600));
+  struct statvfs system{};
+  return ::fstatvfs(probe.get(), &system) == 0 && system.f_frsize == 4096;
 }
 
 }  // namespace onehop::node

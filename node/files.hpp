@@ -52,4 +52,7 @@ void rename_durably(const std::filesystem::path& from, const std::filesystem::pa
 // Creates the directory if it is absent, and closes it to other users.
 void make_private_directory(const std::filesystem::path& path);
 
+// Whether files there can be opened with O_DIRECT, and written 4 KiB at a time.
+bool takes_small_direct_writes(const std::filesystem::path& directory);
+
 }  // namespace onehop::node

@@ -26,7 +26,7 @@ void Node::launch() {
     throw Error(fmt::format("Cassandra cannot listen at {}:{}: another program does", address(), port()));
   }
   make_private_directory(config_.directory);
-  write_conf(config_);
+  write_conf(installation_, config_);
 
   std::error_code absent;
   fs::rename(log(), fs::path(log()) += ".previous", absent);
