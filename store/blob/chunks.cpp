@@ -14,6 +14,7 @@ namespace {
 // Cassandra warns of a batch for more than ten partitions.
 constexpr std::size_t chunks_per_look_up = 8;
 constexpr std::size_t look_ups_at_once = 2;
+constexpr Duration hold_shared_for = std::chrono::milliseconds(100);
 
 Task<> write_together(std::monostate /*lane*/, std::span<net::BoundWrite* const> writes) {
   net::Batch batch(cql::BatchType::unlogged);
@@ -29,9 +30,16 @@ Chunks::Chunks(Database& database)
                 [this](std::monostate /*lane*/, auto look_ups) { return hold_and_look_up(look_ups); }),
       stored_marks_(database.session.executor(), {chunks_per_look_up, look_ups_at_once}, write_together) {}
 
-Task<Digest> Chunks::store(Bytes content, std::shared_ptr<Hold> hold) {
+std::shared_ptr<Hold> Chunks::shared_hold() {
+  std::shared_ptr<Hold> hold = shared_hold_.lock();
+  if (!hold || hold->age() > hold_shared_for) shared_hold_ = hold = new_hold();
+  return hold;
+}
+
+Task<Digest> Chunks::store(Bytes content, std::shared_ptr<Hold> hold, std::optional<Digest> known_id) {
   const auto cpu = database_.instance.cpu_pool.get_executor();
-  Presence chunk{co_await async::offload(cpu, [&] { return Digest::of(content); })};
+  if (!known_id) known_id = co_await async::offload(cpu, [&] { return Digest::of(content); });
+  Presence chunk{*known_id};
   LookUp look_up{chunk, hold->add(chunk.id.view())};
   co_await look_ups_.submit({}, look_up);
   if (chunk.stored_in == local_dc() && chunk.written > chunk.condemned) {

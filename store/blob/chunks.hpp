@@ -16,7 +16,10 @@ class Chunks {
 
   // For a write that stores chunks, and then commits the row that names them.
   std::shared_ptr<Hold> new_hold() const { return std::make_shared<Hold>(holds_); }
-  Task<Digest> store(Bytes content, std::shared_ptr<Hold> hold);
+  // For one that has all its bytes, and so ends soon. Those that begin together share the cost of a hold.
+  std::shared_ptr<Hold> shared_hold();
+
+  Task<Digest> store(Bytes content, std::shared_ptr<Hold> hold, std::optional<Digest> known_id = {});
 
   // For a chunk that something refers to, so its absence is an Error.
   Task<Bytes> fetch(Digest id, ContentTable::Keep keep);
@@ -44,6 +47,7 @@ class Chunks {
       database_.stats.counter("chunks_deduplicated_total", "Chunks that uploads found already stored.");
   ContentTable table_{database_, "chunks", {.deletable = false, .small_rows = false}};
   Holds holds_{database_};
+  std::weak_ptr<Hold> shared_hold_;
   Query<Presence(std::vector<Digest>)> select_presence_{
       database_, "SELECT key, stored_in, writetime(stored_in), condemned FROM $.chunks WHERE key IN ?"};
   Coalescer<std::monostate, LookUp> look_ups_;

@@ -29,9 +29,16 @@ Task<Bytes> read_chunk(Source& source, std::uint64_t offset) {
 Task<Digest> Upload::receive(Source source) {
   check_size(source.size.value_or(0));
   Bytes chunk = co_await read_chunk(source, 0);
-  if (chunk.size() <= largest_inline_blob) {
+  if (chunk.size() < chunk_size) {
     check_size(size_ = chunk.size());
-    co_return Digest::of(inline_content_.emplace(std::move(chunk)));
+    const Digest id = Digest::of(chunk);
+    if (size_ <= largest_inline_blob) {
+      inline_content_ = std::move(chunk);
+    } else {
+      hold_ = chunks_.shared_hold();
+      window_.start(chunks_.store(std::move(chunk), hold_, id));
+    }
+    co_return id;
   }
 
   hold_ = chunks_.new_hold();

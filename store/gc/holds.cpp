@@ -16,7 +16,7 @@ Hold::Hold(const Holds& holds)
       longest_(ceil<net::WriteTime::duration>(holds.database.instance.options.longest_upload)) {}
 
 Hold::~Hold() {
-  if (!needs_release_) return;
+  if (!has_items_ || commits_in_doubt_ > 0) return;
   try {
     const async::Future<> releasing(holds_.database.session.executor(), holds_.release(key_).run());
   } catch (const std::exception& error) {
@@ -27,7 +27,7 @@ Hold::~Hold() {
 // It lasts twice as long as it is relied on: the rest is for a writer that freezes as it sends its row.
 net::BoundWrite Hold::add(std::string_view item) {
   check_age();
-  needs_release_ = true;
+  has_items_ = true;
   return holds_.insert(opened_ + 2 * longest_, key_, item);
 }
 
@@ -40,14 +40,14 @@ Task<> Hold::commit(Task<> write) {
 
 Task<> Hold::commit_in_time(std::shared_ptr<Hold> self, Task<> write) {
   self->check_age();
-  self->needs_release_ = false;
+  ++self->commits_in_doubt_;
   co_await std::move(write);
-  self->needs_release_ = true;
+  --self->commits_in_doubt_;
   self->check_age();
 }
 
 void Hold::check_age() const {
-  if (holds_.database.write_time() - opened_ <= longest_) return;
+  if (age() <= longest_) return;
   throw Error(Failure::too_slow, fmt::format("the upload took longer than the limit of {}",
                                              ceil<std::chrono::seconds>(longest_)));
 }

@@ -17,7 +17,7 @@ struct Holds {
   const Write<cql::Uuid> release{database, "DELETE FROM $.holds WHERE key = ?"};
 };
 
-// What one write keeps from the collector. Its last owner releases it, and nobody waits for that.
+// What one write, or several, keep from the collector. Its last owner releases it, and nobody waits for that.
 class Hold : public std::enable_shared_from_this<Hold> {
  public:
   // Throws Error if this instance must not write.
@@ -33,6 +33,8 @@ class Hold : public std::enable_shared_from_this<Hold> {
   // old to be relied on. A write that fails may still be applied, so the hold then stays until it lapses.
   Task<> commit(Task<> write);
 
+  Duration age() const { return holds_.database.write_time() - opened_; }
+
  private:
   static Task<> commit_in_time(std::shared_ptr<Hold> self, Task<> write);
   void check_age() const;
@@ -41,7 +43,8 @@ class Hold : public std::enable_shared_from_this<Hold> {
   cql::Uuid key_;
   net::WriteTime opened_;
   net::WriteTime::duration longest_;
-  bool needs_release_ = false;
+  bool has_items_ = false;
+  int commits_in_doubt_ = 0;
 };
 
 }  // namespace onehop::store

@@ -111,6 +111,22 @@ TEST_F(Collecting, RemovesOnlyWhatNothingUsesAndNothingInADryRunOrTheGrace) {
     EXPECT_EQ(rows(table), 0) << table;
 }
 
+Task<> time_out() {
+  throw Error(Failure::timeout, "it may yet be applied");
+  co_return;
+}
+
+TEST_F(Collecting, ASharedHoldStaysIfAnyOfItsCommitsIsInDoubt) {
+  std::array<Unfinished, 2> uploads{{{fresh_content(), chunks.shared_hold()}, {fresh_content(), nullptr}}};
+  uploads[1].hold = uploads[0].hold;
+  for (const Unfinished& upload : uploads) loop.run(chunks.store(Bytes(upload.content), upload.hold));
+
+  EXPECT_THROW(loop.run(std::exchange(uploads[0].hold, nullptr)->commit(time_out())), Error);
+  commit(uploads[1]);
+  EXPECT_EQ(collect().chunks_removed, 0);
+  EXPECT_EQ(rows("holds"), 2);
+}
+
 TEST_F(Collecting, LosesNothingWhereverItIsFrozen) {
   const mail::MailboxId inbox{bucket + ":inbox"};
   std::int64_t removed = 0;
