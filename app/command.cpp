@@ -1,15 +1,9 @@
 #include "onehop/app/command.hpp"
 
-#include <csignal>
-
-#include <boost/asio/co_spawn.hpp>
-#include <boost/asio/signal_set.hpp>
-#include <boost/asio/use_future.hpp>
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
-#include "onehop/app/backend.hpp"
-#include "onehop/app/job_thread.hpp"
+#include "onehop/app/main_thread.hpp"
 
 namespace onehop::app {
 namespace {
@@ -45,58 +39,20 @@ class ProgressDisplay {
   Instant next_line_ = Clock::now() + 1s;
 };
 
-class Command {
- public:
-  Command(Executor executor, Config config)
-      : config_(std::move(config)),
-        signals_(executor, SIGTERM, SIGINT),
-        backend_(executor, config_),
-        scope_(executor) {}
-
-  Task<> run(store::Job job, const store::Progress& progress) {
-    scope_.spawn(watch(std::move(job), progress));
-    const auto [finished, signal] = co_await signals_.async_wait(asio::as_tuple(use_task));
-    signals_.clear();  // A second signal ends the process at once.
-    scope_.cancel();
-    if (thread_) thread_->cancel();
-    while (thread_ && !thread_->ended()) co_await async::sleep_for(5ms);
-    co_await backend_.close();
-    co_await scope_.join();
-    if (!finished) throw std::runtime_error("interrupted");
-    if (failure_) std::rethrow_exception(failure_);
-  }
-
- private:
-  Task<> watch(store::Job job, const store::Progress& progress) {
-    try {
-      co_await backend_.open();
-      thread_.emplace(config_, backend_.instance(), std::move(job));
-      for (ProgressDisplay display; !thread_->ended(); co_await async::sleep_for(100ms))
-        display.show(progress.get());
-      thread_->check();
-    } catch (...) {
-      failure_ = std::current_exception();
-    }
-    asio::post(signals_.get_executor(), [this] { signals_.cancel(); });
-  }
-
-  Config config_;
-  asio::signal_set signals_;
-  Backend backend_;
-  async::Scope scope_;
-  std::optional<JobThread> thread_;
-  std::exception_ptr failure_;
-};
+Task<> watch(MainThread& main, store::Job job, const store::Progress& progress) {
+  co_await main.backend().open();
+  const JobThread& thread = main.start_job(std::move(job));
+  for (ProgressDisplay display; !thread.ended(); co_await async::sleep_for(100ms))
+    display.show(progress.get());
+  thread.check();
+}
 
 }  // namespace
 
 void run_command(Config config, store::Job job, const store::Progress& progress) {
-  std::signal(SIGPIPE, SIG_IGN);
-  asio::io_context io(1);
-  Command command(io.get_executor(), std::move(config));
-  auto outcome = asio::co_spawn(io.get_executor(), command.run(std::move(job), progress), asio::use_future);
-  io.run();
-  outcome.get();
+  MainThread main(config);
+  main.spawn(watch(main, std::move(job), progress));
+  if (main.run()) throw std::runtime_error("interrupted");
 }
 
 }  // namespace onehop::app

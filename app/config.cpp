@@ -2,8 +2,9 @@
 
 #include <thread>
 
+#include <absl/strings/ascii.h>
 #include <boost/algorithm/string/case_conv.hpp>
-#include <spdlog/spdlog.h>
+#include <fmt/format.h>
 
 #include "onehop/app/settings.hpp"
 
@@ -15,9 +16,22 @@ std::string variable_for(std::string key) {
   return "ONEHOP_" + boost::to_upper_copy(key);
 }
 
+// A key as the settings list it, with * in the place of a token's name.
+struct Pattern {
+  explicit Pattern(const std::string& key) : text(key) {
+    constexpr std::string_view section = "auth.tokens.";
+    if (!key.starts_with(section)) return;
+    name = key.substr(section.size(), key.find('.', section.size()) - section.size());
+    text.replace(section.size(), name->size(), "*");
+  }
+
+  std::string text;
+  std::optional<std::string> name;
+};
+
 class Loader {
  public:
-  explicit Loader(Config& config) : settings_(settings_of(config)) {}
+  explicit Loader(Config& config) : config_(config), settings_(settings_of(config)) {}
 
   void read_file(const std::string& path) {
     if (std::error_code unreadable; std::filesystem::is_directory(path, unreadable)) {
@@ -32,14 +46,17 @@ class Loader {
     }
   }
 
-  // Unknown variables are no error, because Kubernetes sets some for any service that is named onehop.
   void read_variable(const std::string& entry) {
+    constexpr std::string_view token_prefix = "ONEHOP_AUTH_TOKENS_";
     const std::string name = entry.substr(0, entry.find('='));
-    if (!name.starts_with("ONEHOP_") || name == entry) return;
+    if (!name.starts_with("ONEHOP_") || name.starts_with("ONEHOP_TEST_") || name == entry) return;
+    const std::string value = entry.substr(name.size() + 1);
+    if (name.starts_with(token_prefix))
+      return apply({name, "auth.tokens." + boost::to_lower_copy(name.substr(token_prefix.size())), value});
     for (const auto& [key, assign] : settings_) {
-      if (name == variable_for(key)) return apply({name, key, entry.substr(name.size() + 1)});
+      if (name == variable_for(key)) return apply({name, key, value});
     }
-    if (!name.starts_with("ONEHOP_TEST_")) spdlog::warn("ignoring {}, which names no setting", name);
+    config_.unknown_variables.push_back(name);
   }
 
   void apply(const Override& given) {
@@ -53,14 +70,12 @@ class Loader {
   }
 
  private:
-  void read_table(const std::string& path, const std::string& prefix, const toml::table& table) {
+  // `source` is a file, a flag or a variable.
+  void read_table(const std::string& source, const std::string& prefix, const toml::table& table) {
     for (const auto& [name, node] : table) {
-      const std::string key = prefix + std::string(name.str());
-      if (node.is_table() && is_section(key)) {
-        read_table(path, key + '.', *node.as_table());
-      } else {
-        assign(fmt::format("{}:{}", path, name.source().begin.line), key, {node});
-      }
+      const toml::source_region& place = name.source();
+      assign(place.path ? fmt::format("{}:{}", *place.path, place.begin.line) : source,
+             prefix + std::string(name.str()), {node});
     }
   }
 
@@ -69,18 +84,23 @@ class Loader {
     return first != settings_.end() && first->first.starts_with(key + '.');
   }
 
-  void assign(const std::string& origin, const std::string& key, const Value& value) {
-    const auto setting = settings_.find(key);
-    if (setting == settings_.end()) {
+  void assign(const std::string& origin, const std::string& key, Value value) {
+    const Pattern pattern(key);
+    const auto setting = settings_.find(pattern.text);
+    const bool section = value.node.is_table() && is_section(pattern.text);
+    if (setting == settings_.end() && !section) {
       throw BadConfig(fmt::format("{}: unknown key {:?}; conf/onehop.toml lists every setting", origin, key));
     }
+    value.name = pattern.name.value_or("");
     try {
-      setting->second(value);
+      if (setting != settings_.end()) setting->second(value);
     } catch (const std::invalid_argument& error) {
       throw BadConfig(fmt::format("{}: {}: {}", origin, key, error.what()));
     }
+    if (section) read_table(origin, key + '.', *value.node.as_table());
   }
 
+  Config& config_;
   std::map<std::string, Assign> settings_;
 };
 
@@ -93,6 +113,20 @@ void check_together(const Config& config) {
   }
   if (config.cassandra.contact_points.empty() && (tls.enabled || !connection.user.empty())) {
     throw BadConfig("a login or TLS is set for Cassandra, but no cluster: set cassandra.contact_points");
+  }
+  if (config.https.certificate_file.empty() && !config.https.key_file.empty())
+    throw BadConfig("server.tls has a key but is off: set server.tls.certificate_file");
+}
+
+void check_tokens(const Config& config) {
+  std::map<std::string, std::string> names_by_hash;
+  for (const auto& [name, token] : config.tokens) {
+    check_token_name(name);
+    if (token.hash.empty() || token.grant.role == http::Role::anyone)
+      throw BadConfig(
+          fmt::format("auth.tokens.{} needs a sha256 and a role; `onehop token` makes both", name));
+    if (const auto [first, added] = names_by_hash.emplace(token.hash, name); !added)
+      throw BadConfig(fmt::format("auth.tokens.{} has the same sha256 as {}", name, first->second));
   }
 }
 
@@ -112,7 +146,14 @@ Config load_config(const ConfigSources& sources) {
   for (const std::string& variable : sources.environment) loader.read_variable(variable);
   for (const Override& flag : sources.flags) loader.apply(flag);
   check_together(config);
+  check_tokens(config);
   return config;
+}
+
+void check_token_name(const std::string& name) {
+  const auto allowed = [](char c) { return absl::ascii_isalnum(c) || c == '-' || c == '_'; };
+  if (name.empty() || name.size() > 64 || !std::ranges::all_of(name, allowed))
+    throw BadConfig("a token's name is 1 to 64 ASCII letters, digits, dashes and underscores");
 }
 
 }  // namespace onehop::app

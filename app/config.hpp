@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -19,13 +20,31 @@
 
 namespace onehop::app {
 
+struct LogOptions {
+  spdlog::level::level_enum level = spdlog::level::info;
+  bool json = false;
+  bool access = false;
+};
+
+struct Token {
+  std::string hash;  // raw bytes
+  http::Grant grant;
+};
+
+struct HttpsFiles {
+  std::string certificate_file;  // HTTPS is off without one
+  std::string key_file;
+};
+
 // conf/onehop.toml describes every setting.
 struct Config {
   Config();
 
   std::string listen = "127.0.0.1:8080";
   http::ServerOptions server;
-  net::SessionOptions cassandra;  // With no contact points, the private node is used.
+  HttpsFiles https;
+  std::map<std::string, Token> tokens;  // by name
+  net::SessionOptions cassandra;        // With no contact points, the private node is used.
   node::PrivateNodeOptions private_node{.directory = "onehop-data"};
   store::Options store;
   store::indexes::Options indexes;
@@ -33,7 +52,10 @@ struct Config {
   store::mail::MailOptions mail;
   store::GcOptions gc;
   store::series::SeriesOptions series;
-  spdlog::level::level_enum log_level = spdlog::level::info;
+  LogOptions log;
+
+  // Unknown variables are no error, because Kubernetes sets some for any service that is named onehop.
+  std::vector<std::string> unknown_variables;
 };
 
 // Its message is one line that says where the fault is and what to change.
@@ -56,5 +78,8 @@ struct ConfigSources {
 
 // Flags beat ONEHOP_* variables, which beat the file. Throws BadConfig.
 Config load_config(const ConfigSources& sources);
+
+// Throws BadConfig.
+void check_token_name(const std::string& name);
 
 }  // namespace onehop::app

@@ -23,10 +23,11 @@ class Scrape {
     family(prometheus::BuildGauge(), name, help).Add(labels).Increment(static_cast<double>(value));
   }
 
-  void histogram(const std::string& name, const std::string& help, const net::LatencyHistogram& latency) {
-    const auto& bounds = net::LatencyHistogram::upper_bounds;
+  void histogram(const std::string& name, const std::string& help, const LatencyHistogram& latency,
+                 const prometheus::Labels& labels = {}) {
+    const auto& bounds = LatencyHistogram::upper_bounds;
     family(prometheus::BuildHistogram(), name, help)
-        .Add({}, std::vector(bounds.begin(), bounds.end()))
+        .Add(labels, std::vector(bounds.begin(), bounds.end()))
         .ObserveMultiple({latency.counts.begin(), latency.counts.end()}, latency.total_seconds);
   }
 
@@ -51,6 +52,17 @@ void add(Scrape& scrape, const http::Stats& stats) {
   scrape.counter("http_shed_total", "Requests refused because of overload.", stats.shed);
   scrape.gauge("http_requests_in_progress", "Requests being handled.", stats.in_progress);
   scrape.gauge("http_connections", "Open client connections.", stats.connections);
+}
+
+void add(Scrape& scrape, const http::RouteStats& route) {
+  prometheus::Labels labels{{"method", route.method}, {"route", route.pattern}};
+  scrape.histogram("http_request_duration_seconds", "Time from a request's first bytes to its reply's last.",
+                   route.latency, labels);
+  for (const auto& [status, count] : route.statuses) {
+    labels["status"] = std::to_string(status);
+    scrape.counter("http_requests_total", "Requests that have ended. 499 is a client that left.", count,
+                   labels);
+  }
 }
 
 void add(Scrape& scrape, const net::Stats& stats) {
@@ -87,16 +99,19 @@ void add(Scrape& scrape, const store::Stats& stats) {
 
 }  // namespace
 
-std::string render_metrics(std::span<const Report> reports) {
+std::string render_metrics(const Report& report) {
   Scrape scrape;
-  for (const Report& report : reports) {
-    add(scrape, report.http);
-    add(scrape, report.cql);
-    add(scrape, report.store);
-    for (const store::Stats& job : report.jobs) add(scrape, job);
-    scrape.gauge("cache_bytes", "Memory that the cache holds.", report.cache_bytes);
+  for (const WorkerReport& worker : report.workers) {
+    add(scrape, worker.http);
+    add(scrape, worker.cql);
+    add(scrape, worker.store);
+    scrape.gauge("cache_bytes", "Memory that the cache holds.", worker.cache_bytes);
   }
-  for (const net::NodeStatus& node : merge_nodes(reports)) add(scrape, node);
+  for (const JobReport& job : report.jobs) add(scrape, job.stats);
+  for (const http::RouteStats& route : merge_routes(report)) add(scrape, route);
+  for (const net::NodeStatus& node : merge_nodes(report)) add(scrape, node);
+  scrape.counter("access_log_dropped_total", "Lines that came faster than the log took them.",
+                 report.log_lines_dropped);
   return scrape.text();
 }
 

@@ -3,6 +3,8 @@
 #include <boost/json/parse.hpp>
 #include <spdlog/spdlog.h>
 
+#include "onehop/app/documents.hpp"
+
 namespace onehop::app {
 namespace {
 
@@ -17,10 +19,8 @@ Task<> health(Exchange& exchange) {
 }
 
 Task<> readiness(const Reporter& reporter, Exchange& exchange) {
-  for (const Report& report : co_await reporter()) {
-    if (!report.trouble.empty())
-      throw http::Problem(503, "not-ready", "waiting for Cassandra: " + report.trouble);
-  }
+  if (const std::string trouble = (co_await reporter()).trouble; !trouble.empty())
+    throw http::Problem(503, "not-ready", "waiting for Cassandra: " + trouble);
   co_await exchange.reply(200, "text/plain", std::string("ready\n"));
 }
 
@@ -31,6 +31,19 @@ Task<> metrics(const Reporter& reporter, Exchange& exchange) {
 
 Task<> cluster(const Reporter& reporter, Exchange& exchange) {
   co_await exchange.reply_json(200, describe_cluster(co_await reporter()));
+}
+
+Task<> status(const Config& config, const Reporter& reporter, Exchange& exchange) {
+  co_await exchange.reply_json(200, describe_status(co_await reporter(), config.store.keyspace));
+}
+
+Task<> show_page(const StatusPage& page, Exchange& exchange) {
+  exchange.add_header("Content-Security-Policy", page.policy);
+  return exchange.reply(200, "text/html; charset=utf-8", page.html);
+}
+
+Task<> show_openapi(const Bytes& document, Exchange& exchange) {
+  return exchange.reply(200, "application/json", document);
 }
 
 Task<> show_statement_log(const Config& config, Exchange& exchange) {
@@ -61,7 +74,7 @@ Task<> switch_statement_log(const Config& config, Exchange& exchange) {
   net::StatementLogSwitch& log = *config.cassandra.statement_log;
   log.values = values;
   log.level = level;
-  spdlog::set_level(level == Level::off ? config.log_level : std::min(config.log_level, spdlog::level::info));
+  spdlog::set_level(level == Level::off ? config.log.level : std::min(config.log.level, spdlog::level::info));
   co_await show_statement_log(config, exchange);
 }
 
@@ -69,16 +82,20 @@ Task<> switch_statement_log(const Config& config, Exchange& exchange) {
 
 http::Router operator_routes(const Config& config, const Reporter& reporter) {
   http::Router router;
-  const auto add = [&](std::string method, std::string path, http::Handler handler) {
-    router.add({.method = std::move(method), .pattern = std::move(path), .always_admitted = true},
-               std::move(handler));
-  };
-  add("GET", "/healthz", health);
-  add("GET", "/readyz", std::bind_front(readiness, reporter));
-  add("GET", "/metrics", std::bind_front(metrics, reporter));
-  add("GET", "/v1/cluster", std::bind_front(cluster, reporter));
-  add("GET", "/v1/admin/statement-log", std::bind_front(show_statement_log, std::cref(config)));
-  add("PUT", "/v1/admin/statement-log", std::bind_front(switch_statement_log, std::cref(config)));
+  const auto add = std::bind_front(&http::Router::add, &router, http::Area::server);
+  using http::Role, http::Route;
+  add(Route("GET", "/healthz", Role::anyone), health);
+  add(Route("GET", "/readyz", Role::anyone), std::bind_front(readiness, reporter));
+  // The page holds no data. It asks for a token, and then uses the routes as any client does.
+  add(Route("GET", "/", Role::anyone), std::bind_front(show_page, status_page()));
+  add(Route("GET", "/openapi.json", Role::read), std::bind_front(show_openapi, openapi_document()));
+  add(Route("GET", "/metrics", Role::read), std::bind_front(metrics, reporter));
+  add(Route("GET", "/v1/status", Role::read), std::bind_front(status, std::cref(config), reporter));
+  add(Route("GET", "/v1/cluster", Role::read), std::bind_front(cluster, reporter));
+  add(Route("GET", "/v1/admin/statement-log", Role::admin),
+      std::bind_front(show_statement_log, std::cref(config)));
+  add(Route("PUT", "/v1/admin/statement-log", Role::admin),
+      std::bind_front(switch_statement_log, std::cref(config)));
   return router;
 }
 

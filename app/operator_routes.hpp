@@ -6,10 +6,10 @@
 
 namespace onehop::app {
 
-// Gives a Report of every worker, on any thread.
-using Reporter = std::function<Task<std::vector<Report>>()>;
+// Works on any thread.
+using Reporter = std::function<Task<Report>()>;
 
-// Health, metrics, the cluster and the statement log: the routes that are about the whole process.
+// The routes that are about the whole process.
 http::Router operator_routes(const Config& config, const Reporter& reporter);
 
 }  // namespace onehop::app

@@ -1,15 +1,13 @@
 #include "onehop/app/serve.hpp"
 
 #include <csignal>
-#include <list>
 
-#include <boost/asio/signal_set.hpp>
-#include <boost/asio/use_future.hpp>
 #include <spdlog/spdlog.h>
 #include <sys/resource.h>
 
-#include "onehop/app/backend.hpp"
-#include "onehop/app/job_thread.hpp"
+#include "onehop/app/credentials.hpp"
+#include "onehop/app/logging.hpp"
+#include "onehop/app/main_thread.hpp"
 #include "onehop/app/operator_routes.hpp"
 #include "onehop/app/worker.hpp"
 #include "onehop/async/offload.hpp"
@@ -20,8 +18,6 @@
 namespace onehop::app {
 namespace {
 
-constexpr Duration worker_poll = std::chrono::milliseconds(5);
-
 // The usual soft limit, 1,024, is there for programs that use select().
 void allow_many_connections() {
   rlimit files{};
@@ -30,101 +26,118 @@ void allow_many_connections() {
   setrlimit(RLIMIT_NOFILE, &files);
 }
 
-// Each runs until it is cancelled, and outlives its own failures.
-std::vector<store::Job> background_jobs(const Config& config) {
-  std::vector<store::Job> jobs;
-  jobs.push_back(store::indexes::background_sweep(config.indexes));
-  if (config.gc.interval > Duration()) jobs.push_back(store::collect_regularly(config.gc));
-  jobs.push_back(store::series::sealing_job(config.series));
-  return jobs;
-}
+// It runs until it is cancelled, and outlives its own failures.
+struct BackgroundJob {
+  std::string name;
+  store::Progress progress{};
+  JobThread* thread = nullptr;
+};
 
-// The main thread: it starts and stops the workers, and in between does the housekeeping.
 class Service {
  public:
-  Service(Executor executor, Config config)
-      : executor_(executor),
-        config_(std::move(config)),
-        signals_(executor, SIGTERM, SIGINT),
-        listeners_(http::listen_on(config_.listen, config_.store.threads)),
-        backend_(executor, config_),
-        starting_(executor) {
-    const http::Router routes = operator_routes(config_, [this] { return reports(); });
-    for (auto& listener : listeners_.sockets) {
-      workers_.emplace_back(config_, backend_.instance(), std::move(listener), routes);
-    }
+  Service(Config config, const ConfigSources& sources)
+      : config_(std::move(config)),
+        sources_(sources),
+        credentials_(load_credentials(config_)),
+        listeners_(
+            http::listen_on(config_.listen, config_.store.threads,
+                            credentials_->tokens ? http::Clients::with_tokens : http::Clients::anonymous)),
+        main_(config_),
+        hangups_(main_.executor(), SIGHUP) {
+    config_.server.credentials = credentials_;
+    config_.server.any_host = !listeners_.loopback && config_.server.allowed_hosts.empty();
+    if (config_.log.access)
+      config_.server.access_log = std::bind_front(&AccessLog::write, &access_log_.emplace(config_.log));
+
+    const http::Router routes = operator_routes(config_, [this] { return report(); });
+    for (auto& listener : listeners_.sockets)
+      workers_.emplace_back(config_, main_.backend().instance(), std::move(listener), routes);
   }
 
-  Task<> run() {
+  void run() {
     for (Worker& worker : workers_) worker.start();
-    spdlog::info("listening on http://{}", listeners_.address);
-    starting_.spawn(start());
-    co_await signals_.async_wait(asio::as_tuple(use_task));
-    signals_.clear();  // A second signal ends the process at once.
-
-    if (!failure_) spdlog::info("stopping");
-    starting_.cancel();
-    for (Worker& worker : workers_) worker.stop();
-    for (JobThread& job : jobs_) job.cancel();
-    while (!std::ranges::all_of(workers_, &Worker::stopped) || !std::ranges::all_of(jobs_, &JobThread::ended))
-      co_await async::sleep_for(worker_poll);
-    co_await backend_.close();
-    co_await starting_.join();
-    if (failure_) std::rethrow_exception(failure_);
+    spdlog::info("listening on {}", url());
+    if (!listeners_.loopback && !credentials_->certificate)
+      spdlog::warn("tokens cross the network in the clear: set server.tls, unless a proxy encrypts them");
+    main_.spawn(start());
+    main_.spawn(reload_on_hangups());
+    main_.run([this] { return drain(); });
   }
 
  private:
+  std::string url() const {
+    return fmt::format("{}://{}", credentials_->certificate ? "https" : "http", listeners_.address);
+  }
+
   Task<> start() {
-    try {
-      co_await backend_.open();
-      for (Worker& worker : workers_) worker.connect();
-      for (store::Job& job : background_jobs(config_))
-        jobs_.emplace_back(config_, backend_.instance(), std::move(job));
-      while (!std::ranges::all_of(co_await reports(), &std::string::empty, &Report::trouble)) {
-        co_await async::sleep_for(worker_poll);
-      }
-      spdlog::info("ready: serving keyspace {} on http://{}", config_.store.keyspace, listeners_.address);
-    } catch (...) {
-      if (starting_.cancelled()) co_return;
-      failure_ = std::current_exception();
-      asio::post(executor_, [this] { signals_.cancel(); });
+    co_await main_.backend().open();
+    for (Worker& worker : workers_) worker.connect();
+    start_background_jobs();
+    while (!(co_await report()).trouble.empty()) co_await async::sleep_for(std::chrono::milliseconds(5));
+    spdlog::info("ready: serving keyspace {} on {}", config_.store.keyspace, url());
+    co_await async::sleep_until(Instant::max());
+  }
+
+  void start_background_jobs() {
+    const auto start = [this](const std::string& name, auto make_job) {
+      BackgroundJob& job = jobs_.emplace_back();
+      job.name = name;
+      job.thread = &main_.start_job(make_job(job.progress));
+    };
+    start("index sweeps", std::bind_front(store::indexes::background_sweep, config_.indexes));
+    if (config_.gc.interval > Duration())
+      start("garbage collection", std::bind_front(store::collect_regularly, config_.gc));
+    start("series sealing", [this](store::Progress&) { return store::series::sealing_job(config_.series); });
+  }
+
+  Task<> reload_on_hangups() {
+    while (true) {
+      co_await hangups_.async_wait(use_task);
+      credentials_ = co_await async::offload(main_.backend().instance().cpu_pool.get_executor(),
+                                             [this] { return reload_credentials(sources_, *credentials_); });
+      for (Worker& worker : workers_) worker.replace(credentials_);
     }
   }
 
-  Task<std::vector<Report>> reports() {
-    const std::string trouble = co_await async::offload(executor_, [this] { return backend_.trouble(); });
-    std::vector<Report> all;
-    for (Worker& worker : workers_) {
-      all.push_back(co_await worker.report());
-      if (!trouble.empty()) all.back().trouble = trouble;
+  Task<> drain() {
+    for (Worker& worker : workers_) worker.stop();
+    return poll_until([this] { return std::ranges::all_of(workers_, &Worker::stopped); });
+  }
+
+  // On any thread.
+  Task<Report> report() {
+    Report all{.uptime = Clock::now() - started_,
+               .log_lines_dropped = access_log_ ? access_log_->dropped() : 0};
+    all.trouble = co_await async::offload(main_.executor(), [this] { return main_.backend().trouble(); });
+    // The list is complete once the backend has no trouble, and only then may another thread walk it.
+    if (all.trouble.empty()) {
+      for (BackgroundJob& job : jobs_)
+        all.jobs.push_back({job.name, job.progress.get(), co_await job.thread->stats()});
     }
-    // The list is complete once there is no trouble, and only then may another thread walk it.
-    if (!trouble.empty()) co_return all;
-    for (JobThread& job : jobs_) all.front().jobs.push_back(co_await job.stats());
+    for (Worker& worker : workers_) {
+      all.workers.push_back(co_await worker.report());
+      if (all.trouble.empty()) all.trouble = all.workers.back().trouble;
+    }
     co_return all;
   }
 
-  Executor executor_;
   Config config_;
-  asio::signal_set signals_;
+  const ConfigSources& sources_;
+  const Instant started_ = Clock::now();
+  std::shared_ptr<const http::Credentials> credentials_;
   http::Listeners listeners_;
-  Backend backend_;
+  std::list<BackgroundJob> jobs_;
+  MainThread main_;
+  asio::signal_set hangups_;
+  std::optional<AccessLog> access_log_;
   std::list<Worker> workers_;
-  std::list<JobThread> jobs_;
-  async::Scope starting_;
-  std::exception_ptr failure_;
 };
 
 }  // namespace
 
-void serve(Config config) {
+void serve(Config config, const ConfigSources& sources) {
   allow_many_connections();
-  std::signal(SIGPIPE, SIG_IGN);
-  asio::io_context io(1);
-  Service service(io.get_executor(), std::move(config));
-  auto outcome = asio::co_spawn(io.get_executor(), service.run(), asio::use_future);
-  io.run();
-  outcome.get();
+  Service(std::move(config), sources).run();
 }
 
 }  // namespace onehop::app

@@ -10,6 +10,7 @@
 #include <spdlog/spdlog.h>
 
 #include "onehop/app/index_rules.hpp"
+#include "onehop/base/bytes.hpp"
 #include "onehop/store/blob/record.hpp"
 
 namespace onehop::app {
@@ -117,6 +118,47 @@ Assign list(std::vector<Item>& target, Parse parse) {
   };
 }
 
+void must_be_tokens(const Value& value) {
+  if (!value.node.is_table()) must_be("a table, such as `onehop token` prints");
+}
+
+// For the settings under auth.tokens.NAME.
+Assign token(Config& config, void (*assign)(Token&, const Value&)) {
+  return [&config, assign](const Value& value) {
+    Token& named = config.tokens[value.name];
+    named.grant.name = value.name;
+    assign(named, value);
+  };
+}
+
+// The error does not repeat the value, which may be the token itself.
+void token_hash(Token& token, const Value& value) {
+  token.hash = from_hex(text_of(value)).value_or("");
+  if (token.hash.size() != sizeof(http::TokenHash))
+    must_be("the SHA-256 of the token, in 64 hexadecimal digits");
+}
+
+void token_role(Token& token, const Value& value) {
+  using http::Role;
+  choice(token.grant.role, {{"read", Role::read}, {"write", Role::write}, {"admin", Role::admin}})(value);
+}
+
+void token_stores(Token& token, const Value& value) {
+  std::vector<http::Area> areas;
+  list(areas, [](std::string_view name) {
+    const auto* found = std::ranges::find(http::area_names, name);
+    if (found == http::area_names.end()) must_be("some of {}", fmt::join(http::area_names, ", "));
+    return static_cast<http::Area>(found - http::area_names.begin());
+  })(value);
+  if (areas.empty()) must_be("one or more stores, or left out for all");
+  token.grant.areas = {areas.begin(), areas.end()};
+}
+
+void token_user(Token& token, const Value& value) {
+  token.grant.user = text_of(value);
+  if (token.grant.user->empty()) must_be("a user's name, or left out for all users");
+}
+
 }  // namespace
 
 std::map<std::string, Assign> settings_of(Config& config) {
@@ -132,9 +174,20 @@ std::map<std::string, Assign> settings_of(Config& config) {
       {"server.allowed_hosts", list(config.server.allowed_hosts, std::identity())},
       {"server.max_connections", count(config.server.max_connections, 1, 1'000'000)},
       {"server.max_requests", count(config.server.max_requests, 1, 1'000'000)},
+      {"server.body_memory", size(config.server.body_memory, 0, tib)},
+      {"server.header_timeout", duration(config.server.header_timeout, 1s)},
       {"server.idle_timeout", duration(config.server.idle_timeout, 1s)},
       {"server.stall_timeout", duration(config.server.stall_timeout, 1s)},
       {"server.stop_grace", duration(config.server.stop_grace, 0s)},
+      {"server.tls.certificate_file", text(config.https.certificate_file)},
+      {"server.tls.key_file", text(config.https.key_file)},
+
+      {"auth.tokens", must_be_tokens},
+      {"auth.tokens.*", token(config, [](Token&, const Value& value) { must_be_tokens(value); })},
+      {"auth.tokens.*.sha256", token(config, token_hash)},
+      {"auth.tokens.*.role", token(config, token_role)},
+      {"auth.tokens.*.stores", token(config, token_stores)},
+      {"auth.tokens.*.user", token(config, token_user)},
 
       {"cassandra.contact_points", list(cassandra.contact_points, net::Address::parse)},
       {"cassandra.keyspace", text(config.store.keyspace)},
@@ -192,10 +245,12 @@ std::map<std::string, Assign> settings_of(Config& config) {
       {"series.retention.6h", retention(config.series.retention.rollups[1])},
       {"series.retention.24h", retention(config.series.retention.rollups[2])},
 
-      {"log.level", choice(config.log_level, {{"debug", spdlog::level::debug},
+      {"log.level", choice(config.log.level, {{"debug", spdlog::level::debug},
                                               {"info", spdlog::level::info},
                                               {"warn", spdlog::level::warn},
                                               {"error", spdlog::level::err}})},
+      {"log.format", choice(config.log.json, {{"text", false}, {"json", true}})},
+      {"log.access", flag(config.log.access)},
   };
 }
 

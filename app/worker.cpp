@@ -64,16 +64,20 @@ void Worker::stop() {
   asio::post(io_, [this] { server_.stop(); });
 }
 
-Task<Report> Worker::report() {
+void Worker::replace(std::shared_ptr<const http::Credentials> credentials) {
+  asio::post(io_, std::bind_front(&http::Server::replace, &server_, std::move(credentials)));
+}
+
+Task<WorkerReport> Worker::report() {
   return async::offload(io_.get_executor(), [this] {
-    return Report{.trouble = database_.trouble(),
-                  .cluster_name = session_.topology()->cluster_name,
-                  .local_dc = session_.topology()->local_dc,
-                  .nodes = session_.node_statuses(database_.instance.options.keyspace),
-                  .http = server_.stats(),
-                  .cql = session_.stats(),
-                  .store = database_.stats,
-                  .cache_bytes = database_.cache.bytes()};
+    return WorkerReport{.trouble = database_.trouble(),
+                        .cluster_name = session_.topology()->cluster_name,
+                        .local_dc = session_.topology()->local_dc,
+                        .nodes = session_.node_statuses(database_.instance.options.keyspace),
+                        .http = server_.stats(),
+                        .cql = session_.stats(),
+                        .store = database_.stats,
+                        .cache_bytes = database_.cache.bytes()};
   });
 }
 

@@ -29,7 +29,9 @@ class Worker {
   bool stopped() const { return stopped_; }
 
   // From any thread.
-  Task<Report> report();
+  Task<WorkerReport> report();
+  void replace(std::shared_ptr<const http::Credentials> credentials);
+  const http::Router& router() const { return server_.router(); }
 
  private:
   http::Router add_store_routes(http::Router router);

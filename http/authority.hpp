@@ -15,7 +15,10 @@ struct Authority {
 // Splits HOST[:PORT]. Nothing if the port is not a number.
 std::optional<Authority> split_authority(std::string_view text);
 
-// The address for "localhost" or a loopback literal, and nothing for any other host. Never asks DNS.
+// The address for "localhost" or an IP literal, and nothing for any other host. Never asks DNS.
+std::optional<boost::asio::ip::address> literal_address(std::string_view host);
+
+// The same, but only if it is a loopback address.
 std::optional<boost::asio::ip::address> loopback_address(std::string_view host);
 
 }  // namespace onehop::http

@@ -14,6 +14,7 @@ struct Shared {
   ServerOptions options;
   Stats stats{};
   ReplyContext replies{};
+  BodyBudget bodies{options.body_memory};
   WorkspacePool workspaces{options, replies};
 };
 
@@ -39,15 +40,21 @@ class Connection {
  private:
   void advance();
   Task<> answer();
-  const Router::Entry* admit();
+  std::optional<Problem> admit();
+  Problem challenge();
+  Problem explain_no_route();
+  std::optional<Problem> shed();
   Problem explain(const std::exception_ptr& error) const;
+  void record(int status);
 
   Shared& shared_;
   Socket socket_;
   asio::cancellation_signal cancellation_;
   std::unique_ptr<Workspace> workspace_;
-  bool surplus_;  // beyond the limit on connections: accepted only to be told so
-  bool answering_ = false;
+  std::string client_;                    // only for the access log
+  const Router::Entry* entry_ = nullptr;  // the present request's route
+  std::optional<Instant> began_;          // of a request that is not yet answered
+  bool surplus_;                          // beyond the limit on connections: accepted only to be told so
   bool handling_ = false;
   bool shed_ = false;
 };

@@ -10,11 +10,7 @@
 namespace onehop::http {
 namespace {
 
-std::optional<std::string_view> find(std::span<const Field> fields, std::string_view name) {
-  const auto found = std::ranges::find(fields, name, &Field::name);
-  if (found == fields.end()) return std::nullopt;
-  return found->value;
-}
+constexpr std::size_t first_size = 16 * 1024;  // of the buffer for a whole body
 
 Problem too_large(std::size_t limit) {
   return {413, "body-too-large", fmt::format("the request's body is longer than {} bytes", limit)};
@@ -31,12 +27,12 @@ std::optional<std::string_view> Exchange::header(std::string_view name) const {
 }
 
 std::string_view Exchange::path(std::string_view name) const {
-  if (const auto value = find(workspace_.target.segments(), name)) return *value;
+  if (const auto value = value_of(workspace_.target.segments(), name)) return *value;
   throw std::logic_error(fmt::format("the route has no parameter '{}'", name));
 }
 
 std::optional<std::string_view> Exchange::query(std::string_view name) const {
-  return find(query(), name);
+  return value_of(query(), name);
 }
 
 std::span<const Field> Exchange::query() const {
@@ -52,7 +48,6 @@ Task<std::size_t> Exchange::read_some(std::span<char> space) {
 }
 
 Task<std::string> Exchange::read_all(std::size_t limit) {
-  constexpr std::size_t first_size = 16 * 1024;
   const std::uint64_t expected = content_length().value_or(limit);
   if (expected > limit) throw too_large(limit);
 
@@ -60,7 +55,11 @@ Task<std::string> Exchange::read_all(std::size_t limit) {
   std::string body;
   std::size_t size = 0;
   while (size < expected && !workspace_.reader.body_done()) {
-    if (size == body.size()) body.resize(std::min<std::uint64_t>(std::max(first_size, size * 2), expected));
+    if (size == body.size()) {
+      const std::size_t larger = std::min<std::uint64_t>(std::max(first_size, size * 2), expected);
+      reserve(larger - size);
+      body.resize(larger);
+    }
     const std::size_t received = co_await read_some(std::span(body).subspan(size));
     size += received;
   }
@@ -68,6 +67,14 @@ Task<std::string> Exchange::read_all(std::size_t limit) {
     throw too_large(limit);
   body.resize(size);
   co_return body;
+}
+
+// One body alone is always taken, and so are small ones, which the limit on requests bounds.
+void Exchange::reserve(std::size_t bytes) {
+  reserved_ += bytes;
+  budget_.used += bytes;
+  if (budget_.used > std::max(budget_.limit, reserved_) && reserved_ > first_size)
+    throw Problem(503, "overloaded", "too many large bodies are being handled at once");
 }
 
 void Exchange::add_header(std::string_view name, std::string_view value) {
@@ -89,11 +96,6 @@ Task<> Exchange::reply(int status, std::string_view content_type, std::string bo
 
 Task<> Exchange::reply_json(int status, const boost::json::value& body) {
   return reply(status, "application/json", boost::json::serialize(body) + '\n');
-}
-
-Task<> Exchange::reply(const Problem& problem) {
-  begin(problem);
-  return write({});
 }
 
 void Exchange::begin(int status, std::string_view content_type, std::uint64_t length) {

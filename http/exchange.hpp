@@ -17,12 +17,19 @@ namespace onehop::http {
 
 struct Workspace;
 
+// The memory that one thread's requests hold for bodies that are read whole.
+struct BodyBudget {
+  std::uint64_t limit;
+  std::uint64_t used = 0;
+};
+
 // One request and its reply. It, and every view that it gives, lasts until the handler ends.
 class Exchange {
  public:
-  explicit Exchange(Workspace& workspace) : workspace_(workspace) {}
+  Exchange(Workspace& workspace, BodyBudget& budget) : workspace_(workspace), budget_(budget) {}
   Exchange(const Exchange&) = delete;
   Exchange& operator=(const Exchange&) = delete;
+  ~Exchange() { budget_.used -= reserved_; }
 
   // "HEAD" where a GET route serves one. The handler need not care: the body of its reply is dropped.
   std::string_view method() const;
@@ -43,7 +50,7 @@ class Exchange {
   // for it, so refuse a request before reading.
   Task<std::size_t> read_some(std::span<char> space);
 
-  // Throws a 413 Problem if the body is longer than `limit`.
+  // Throws a 413 Problem if the body is longer than `limit`, and a 503 if it does not fit the budget.
   Task<std::string> read_all(std::size_t limit);
 
   // Throws std::invalid_argument on a control character. An exception that escapes the handler drops the
@@ -54,7 +61,6 @@ class Exchange {
   Task<> reply(int status, std::string_view content_type, Bytes body);
   Task<> reply(int status, std::string_view content_type, std::string body);
   Task<> reply_json(int status, const boost::json::value& body);
-  Task<> reply(const Problem& problem);
 
   // Prepares a reply that goes out with the first write(), or else when the handler ends. An exception before
   // then still becomes a problem reply; a later one breaks the connection.
@@ -65,7 +71,11 @@ class Exchange {
   Task<> write(Bytes piece);
 
  private:
+  void reserve(std::size_t bytes);
+
   Workspace& workspace_;
+  BodyBudget& budget_;
+  std::uint64_t reserved_ = 0;
 };
 
 }  // namespace onehop::http

@@ -1,5 +1,7 @@
 #include "onehop/http/guard.hpp"
 
+#include <span>
+
 #include <fmt/format.h>
 
 #include "onehop/http/authority.hpp"
@@ -26,9 +28,8 @@ bool is_same_origin(std::string_view origin, std::string_view host) {
 
 }  // namespace
 
-std::optional<Problem> guard_against_browsers(const Request& request,
-                                              std::span<const std::string> allowed_hosts) {
-  if (request.host && !is_ours(*request.host, allowed_hosts)) {
+std::optional<Problem> guard_against_browsers(const Request& request, const ServerOptions& options) {
+  if (request.host && !options.any_host && !is_ours(*request.host, options.allowed_hosts)) {
     return Problem(
         403, "foreign-host",
         fmt::format("Host '{}' is not localhost, a loopback address or an allowed host", *request.host));

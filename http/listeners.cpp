@@ -21,11 +21,9 @@ Endpoint parse_endpoint(std::string_view text) {
   if (!authority || std::from_chars(authority->port.begin(), authority->port.end(), port).ec != std::errc()) {
     throw std::runtime_error("expected HOST:PORT, such as 127.0.0.1:8080");
   }
-  const auto address = loopback_address(authority->host);
-  if (!address) {
-    throw std::runtime_error(
-        "the server has no authentication, so it listens only on loopback (127.0.0.1, [::1] or localhost)");
-  }
+  const auto address = literal_address(authority->host);
+  if (!address)
+    throw std::runtime_error("the host must be an IP address, such as 0.0.0.0 or [::], or localhost");
   return {*address, port};
 }
 
@@ -55,8 +53,13 @@ FileDescriptor bind_to(Endpoint& endpoint, Port port) {
 
 }  // namespace
 
-Listeners listen_on(std::string_view address, std::size_t count) try {
+Listeners listen_on(std::string_view address, std::size_t count, Clients clients) try {
   Endpoint endpoint = parse_endpoint(address);
+  const bool loopback = endpoint.address().is_loopback();
+  if (!loopback && clients == Clients::anonymous) {
+    throw std::runtime_error(
+        "without tokens the server listens only on loopback; make one with `onehop token` for auth.tokens");
+  }
   // SO_REUSEPORT alone would silently share the port with another server of the same user.
   const FileDescriptor probe = bind_to(endpoint, Port::exclusive);
 
@@ -64,6 +67,7 @@ Listeners listen_on(std::string_view address, std::size_t count) try {
   Listeners listeners{endpoint.address().is_v6() ? fmt::format("[{}]:{}", host, endpoint.port())
                                                  : fmt::format("{}:{}", host, endpoint.port()),
                       endpoint.port(),
+                      loopback,
                       {}};
   while (listeners.sockets.size() < count) {
     const FileDescriptor& socket = listeners.sockets.emplace_back(bind_to(endpoint, Port::shared));

@@ -28,8 +28,11 @@ std::string as_utf8(std::string_view bytes) {
 std::string Problem::to_json() const {
   return fmt::format(R"({{"type":"urn:onehop:problem:{}","title":"{}","status":{},"detail":{}}})"
                      "\n",
-                     type_, reason_phrase(status_), status_,
-                     boost::json::serialize(boost::json::string_view(as_utf8(detail_))));
+                     type_, reason_phrase(status_), status_, quote_json(detail_));
+}
+
+std::string quote_json(std::string_view bytes) {
+  return boost::json::serialize(boost::json::string_view(as_utf8(bytes)));
 }
 
 std::string_view reason_phrase(int status) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -14,6 +15,12 @@ struct Field {
   std::string_view name;
   std::string_view value;
 };
+
+inline std::optional<std::string_view> value_of(std::span<const Field> fields, std::string_view name) {
+  const auto found = std::ranges::find(fields, name, &Field::name);
+  if (found == fields.end()) return std::nullopt;
+  return found->value;
+}
 
 // The head of a request, as views into the buffer that it was read into.
 struct Request {

@@ -32,6 +32,43 @@ bool takes(const Route& route, std::string_view parameter) {
   });
 }
 
+void name_parameters(const Router::Entry& entry, Target& target) {
+  for (std::size_t i = 0; i < entry.segments.size(); ++i) {
+    const std::string_view segment = entry.segments[i];
+    if (is_parameter(segment)) target.segments()[i].name = segment.substr(1, segment.size() - 2);
+  }
+}
+
+}  // namespace
+
+void Router::add(Area area, Route route, Handler handler) {
+  if (!route.pattern.starts_with('/')) throw std::invalid_argument("a route's pattern must start with '/'");
+  // A pattern is split just as the paths that it must match are.
+  Target pattern;
+  pattern.parse(route.pattern);
+  std::vector<std::string> segments;
+  for (const Field& segment : pattern.segments()) segments.emplace_back(segment.value);
+  entries_.push_back({area, std::move(route), std::move(handler), std::move(segments)});
+}
+
+const Router::Entry* Router::find(std::string_view method, Target& target) const {
+  for (const Entry& entry : entries_) {
+    if (!matches_path(entry, target) || !serves(entry.route, method)) continue;
+    name_parameters(entry, target);
+    return &entry;
+  }
+  return nullptr;
+}
+
+std::string Router::allowed_methods(const Target& target) const {
+  std::set<std::string_view> methods;
+  for (const Entry& entry : entries_) {
+    if (matches_path(entry, target)) methods.insert(entry.route.method);
+  }
+  if (methods.contains("GET")) methods.insert("HEAD");
+  return fmt::to_string(fmt::join(methods, ", "));
+}
+
 std::optional<Problem> check_query(const Route& route, std::span<const Field> query) {
   for (const auto& [name, value] : query) {
     if (!takes(route, name)) {
@@ -44,50 +81,6 @@ std::optional<Problem> check_query(const Route& route, std::span<const Field> qu
     }
   }
   return std::nullopt;
-}
-
-void name_parameters(const Router::Entry& entry, Target& target) {
-  for (std::size_t i = 0; i < entry.segments.size(); ++i) {
-    const std::string_view segment = entry.segments[i];
-    if (is_parameter(segment)) target.segments()[i].name = segment.substr(1, segment.size() - 2);
-  }
-}
-
-}  // namespace
-
-void Router::add(Route route, Handler handler) {
-  if (!route.pattern.starts_with('/')) throw std::invalid_argument("a route's pattern must start with '/'");
-  // A pattern is split just as the paths that it must match are.
-  Target pattern;
-  pattern.parse(route.pattern);
-  std::vector<std::string> segments;
-  for (const Field& segment : pattern.segments()) segments.emplace_back(segment.value);
-  entries_.push_back({std::move(route), std::move(handler), std::move(segments)});
-}
-
-std::variant<const Router::Entry*, Problem> Router::find(std::string_view method, Target& target) const {
-  bool path_known = false;
-  for (const Entry& entry : entries_) {
-    if (!matches_path(entry, target)) continue;
-    path_known = true;
-    if (!serves(entry.route, method)) continue;
-    if (auto problem = check_query(entry.route, target.query())) return *std::move(problem);
-    name_parameters(entry, target);
-    return &entry;
-  }
-  if (!path_known)
-    return Problem(404, "unknown-path", fmt::format("no route matches {}", target.encoded_path()));
-  return Problem(405, "method-not-allowed",
-                 fmt::format("{} is not allowed here; use {}", method, allowed_methods(target)));
-}
-
-std::string Router::allowed_methods(const Target& target) const {
-  std::set<std::string_view> methods;
-  for (const Entry& entry : entries_) {
-    if (matches_path(entry, target)) methods.insert(entry.route.method);
-  }
-  if (methods.contains("GET")) methods.insert("HEAD");
-  return fmt::to_string(fmt::join(methods, ", "));
 }
 
 }  // namespace onehop::http

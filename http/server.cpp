@@ -26,7 +26,12 @@ class Server::Impl {
   Impl(Executor executor, FileDescriptor listener, Router router, ServerOptions options)
       : executor_(std::move(executor)),
         shared_{std::move(router), std::move(options)},
-        listener_(std::in_place, executor_, std::move(listener)) {}
+        listener_(std::in_place, executor_, std::move(listener)) {
+    std::vector<RouteStats>& routes = shared_.stats.routes;
+    for (const Router::Entry& entry : shared_.router.entries())
+      routes.push_back({entry.route.method, entry.route.pattern});
+    routes.push_back({"any", "unmatched"});
+  }
 
   Task<> run() {
     shared_.replies.refresh();
@@ -45,7 +50,7 @@ class Server::Impl {
     for (Connection& connection : connections_) connection.socket().interrupt();
   }
 
-  const Stats& stats() const { return shared_.stats; }
+  Shared& shared() { return shared_; }
 
  private:
   bool stopping() const { return shared_.replies.stopping; }
@@ -60,7 +65,7 @@ class Server::Impl {
       if (fd < 0 && errno != ECONNABORTED) throw std::system_error(errno, std::generic_category());
       if (fd >= 0) serve(FileDescriptor(fd));
       return asio::post(executor_, use_task);
-    } catch (const std::system_error& error) {
+    } catch (const std::runtime_error& error) {
       if (const Instant now = Clock::now(); now >= next_warning_) {
         spdlog::warn("cannot accept connections for now: {}", error.what());
         next_warning_ = now + std::chrono::seconds(10);
@@ -136,8 +141,16 @@ void Server::stop() {
   impl_->stop();
 }
 
+void Server::replace(std::shared_ptr<const Credentials> credentials) {
+  impl_->shared().options.credentials = std::move(credentials);
+}
+
+const Router& Server::router() const {
+  return impl_->shared().router;
+}
+
 const Stats& Server::stats() const {
-  return impl_->stats();
+  return impl_->shared().stats;
 }
 
 }  // namespace onehop::http

@@ -22,6 +22,10 @@ class Server {
   // Stops accepting and closes idle connections. Requests in progress are cancelled after `stop_grace`.
   void stop();
 
+  // Tokens apply from the next request, and a certificate from the next connection.
+  void replace(std::shared_ptr<const Credentials> credentials);
+
+  const Router& router() const;
   const Stats& stats() const;
 
  private:

@@ -7,6 +7,7 @@
 
 #include "onehop/base/bytes.hpp"
 #include "onehop/http/readiness.hpp"
+#include "onehop/http/tls.hpp"
 
 namespace onehop::http {
 
@@ -15,13 +16,16 @@ struct Disconnected : std::runtime_error {
   Disconnected() : std::runtime_error("the HTTP client has gone") {}
 };
 
-// A client's TCP connection. It has no timer: time passes when sweep() is called.
+// A client's TCP connection, with TLS if there is a certificate. It has no timer: time passes when sweep() is
+// called.
 class Socket {
  public:
-  Socket(const Executor& executor, FileDescriptor descriptor, Duration stall_timeout)
-      : executor_(executor), readiness_(executor, std::move(descriptor)), stall_timeout_(stall_timeout) {}
+  Socket(const Executor& executor, FileDescriptor descriptor, Duration stall_timeout,
+         const Certificate* certificate);
+  ~Socket();
 
   int fd() const { return readiness_.fd(); }
+  std::string peer_address() const;
 
   // Ends when try_receive() is worth calling, at the deadline, or without cause.
   Task<> readable();
@@ -47,13 +51,24 @@ class Socket {
 
  private:
   // What the last read showed of the kernel's buffer.
-  enum class Input { unknown, probably_empty, empty };
+  enum class Input {
+    unknown,
+    probably_empty,
+    empty,
+    behind_output
+  };  // TLS may have to write in order to read
 
   Task<> yield();
+  Task<> input_edge();
+  std::optional<std::size_t> receive_plain(std::span<char> space);
+  std::optional<std::size_t> receive_tls(std::span<char> space);
   std::size_t try_send(std::string_view head, std::string_view body);
+  std::size_t send_plain(std::string_view head, std::string_view body);
+  std::size_t send_tls(std::string_view head, std::string_view body);
 
   Executor executor_;
   Readiness readiness_;
+  std::unique_ptr<TlsStream> tls_;
   Duration stall_timeout_;
   Duration time_left_{};
   Duration quiet_for_{};

@@ -17,6 +17,7 @@ struct Workspace {
   Reader reader;
   Target target;
   Writer writer;
+  std::string token_name;  // a copy, because the tokens may be replaced while the request runs
 };
 
 class WorkspacePool {

@@ -39,6 +39,7 @@ void ReplyContext::refresh() {
 }
 
 void Writer::reset() {
+  request_id_.forget();
   headers_.clear();
   status_ = 0;
   started_ = false;
@@ -88,7 +89,7 @@ std::string_view Writer::render_head() {
 
   head_.clear();
   append(head_, {"HTTP/1.1 ", digits(fmt::format_int(status_)), " ", reason_phrase(status_), "\r\n",
-                 context_.common_headers, headers_});
+                 context_.common_headers, "X-Request-Id: ", request_id(), "\r\n", headers_});
   if (!content_type_.empty()) append(head_, {"Content-Type: ", content_type_, "\r\n"});
   if (has_content(status_)) append(head_, {"Content-Length: ", digits(fmt::format_int(length_)), "\r\n"});
   if (!keep_alive_) {

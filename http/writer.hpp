@@ -4,6 +4,7 @@
 
 #include "onehop/http/problem.hpp"
 #include "onehop/http/reader.hpp"
+#include "onehop/http/request_id.hpp"
 
 namespace onehop::http {
 
@@ -33,7 +34,9 @@ class Writer {
   // An empty piece sends the head of a reply that needs nothing more.
   Task<> write(Bytes piece);
 
+  std::string_view request_id() { return request_id_.of(reader_.request()); }
   int status() const { return status_; }
+  std::uint64_t body_written() const { return started_ && !drops_body() ? length_ - body_left_ : 0; }
   bool started() const { return started_; }
   bool complete() const { return status_ != 0 && body_left_ == 0; }
   bool keep_alive() const { return keep_alive_; }
@@ -45,6 +48,7 @@ class Writer {
   Reader& reader_;
   const ReplyContext& context_;
   Socket* socket_ = nullptr;
+  RequestId request_id_;
 
   // These keep their capacity from one reply to the next.
   std::string headers_;

@@ -67,14 +67,14 @@ Task<> list_buckets(BlobStore& blobs, Exchange& exchange) {
 }  // namespace
 
 void add_blob_routes(Router& router, BlobStore& blobs) {
-  const auto add = router.adder(blobs);
-  add({"GET", "/v1/blobs/{bucket}/{id}"}, get);
-  add({"PUT", "/v1/blobs/{bucket}/{id}"}, put);
-  add({"DELETE", "/v1/blobs/{bucket}/{id}"}, erase);
-  add({"POST", "/v1/blobs/{bucket}"}, post);
-  add({"GET", "/v1/blobs/{bucket}", {"limit", "cursor"}}, list);
-  add({"DELETE", "/v1/blobs/{bucket}", {"all"}}, erase_all);
-  add({"GET", "/v1/blobs", {"limit", "cursor"}}, list_buckets);
+  const auto add = router.adder(Area::blobs, blobs);
+  add({"GET", "/v1/blobs/{bucket}/{id}", Role::read}, get);
+  add({"PUT", "/v1/blobs/{bucket}/{id}", Role::write}, put);
+  add({"DELETE", "/v1/blobs/{bucket}/{id}", Role::write}, erase);
+  add({"POST", "/v1/blobs/{bucket}", Role::write}, post);
+  add({"GET", "/v1/blobs/{bucket}", Role::read, {"limit", "cursor"}}, list);
+  add({"DELETE", "/v1/blobs/{bucket}", Role::write, {"all"}}, erase_all);
+  add({"GET", "/v1/blobs", Role::read, {"limit", "cursor"}}, list_buckets);
 }
 
 }  // namespace onehop::http

@@ -75,9 +75,8 @@ Task<> erase(IndexStore& indexes, Exchange& exchange) {
   co_await exchange.reply(204);
 }
 
-Task<> refuse_empty_key(IndexStore& /*indexes*/, Exchange& exchange) {
-  return exchange.reply(
-      Problem(400, "bad-key", fmt::format("the key has 0 bytes, and must have 1 to {}", longest_key)));
+Task<> refuse_empty_key(IndexStore& /*indexes*/, Exchange& /*exchange*/) {
+  throw Problem(400, "bad-key", fmt::format("the key has 0 bytes, and must have 1 to {}", longest_key));
 }
 
 Task<> next(IndexStore& indexes, Exchange& exchange) {
@@ -111,20 +110,24 @@ Task<> batch(IndexStore& indexes, Exchange& exchange) {
 }  // namespace
 
 void add_index_routes(Router& router, IndexStore& indexes) {
-  const auto add = router.adder(indexes);
-  add({"GET", "/v1/indexes/{index}/keys/{key}"}, get);
-  add({"PUT", "/v1/indexes/{index}/keys/{key}"}, put);
-  add({"DELETE", "/v1/indexes/{index}/keys/{key}"}, erase);
-  add({"GET", "/v1/indexes/{index}/keys", {"start", "after", "end", "prefix", "reverse", "limit", "cursor"}},
+  const auto add = router.adder(Area::indexes, indexes);
+  add({"GET", "/v1/indexes/{index}/keys/{key}", Role::read}, get);
+  add({"PUT", "/v1/indexes/{index}/keys/{key}", Role::write}, put);
+  add({"DELETE", "/v1/indexes/{index}/keys/{key}", Role::write}, erase);
+  add({"GET",
+       "/v1/indexes/{index}/keys",
+       Role::read,
+       {"start", "after", "end", "prefix", "reverse", "limit", "cursor"}},
       next);
-  add({"POST", "/v1/indexes/{index}/get"}, get_many);
-  add({"POST", "/v1/indexes/{index}/batch"}, batch);
-  add({"PUT", "/v1/indexes/{index}"}, create);
-  add({"GET", "/v1/indexes/{index}"}, describe);
-  add({"DELETE", "/v1/indexes/{index}"}, drop);
-  add({"GET", "/v1/indexes", {"limit", "cursor"}}, list);
-  for (const char* method : {"GET", "PUT", "DELETE"})
-    add({method, "/v1/indexes/{index}/keys/"}, refuse_empty_key);
+  add({"POST", "/v1/indexes/{index}/get", Role::read}, get_many);
+  add({"POST", "/v1/indexes/{index}/batch", Role::write}, batch);
+  add({"PUT", "/v1/indexes/{index}", Role::write}, create);
+  add({"GET", "/v1/indexes/{index}", Role::read}, describe);
+  add({"DELETE", "/v1/indexes/{index}", Role::write}, drop);
+  add({"GET", "/v1/indexes", Role::read, {"limit", "cursor"}}, list);
+  add({"GET", "/v1/indexes/{index}/keys/", Role::read}, refuse_empty_key);
+  add({"PUT", "/v1/indexes/{index}/keys/", Role::write}, refuse_empty_key);
+  add({"DELETE", "/v1/indexes/{index}/keys/", Role::write}, refuse_empty_key);
 }
 
 }  // namespace onehop::http

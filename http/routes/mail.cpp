@@ -20,8 +20,8 @@ constexpr std::size_t most_ids = 1000;
 
 // Rights change, so a proxy must not keep a reply, and a browser must ask again.
 User acting_user(Exchange& exchange) {
-  const auto user = exchange.header("Onehop-User");
-  if (!user) throw Problem(400, "no-user", "name the acting user in the Onehop-User header");
+  const auto user = exchange.header(user_header);
+  if (!user) throw no_user();
   check_user(*user);
   exchange.add_header("Cache-Control", "private, no-cache");
   return *user;
@@ -42,7 +42,8 @@ Task<> reply_from_pool(MailStore& mail, Exchange& exchange, std::function<boost:
   co_await exchange.reply(200, "application/json", std::move(text));
 }
 
-Task<> put_mailbox(MailStore& mail, User user, Exchange& exchange) {
+Task<> put_mailbox(MailStore& mail, Exchange& exchange) {
+  const User user = acting_user(exchange);
   Members members;
   if (exchange.content_length() != 0) {
     const boost::json::value value = co_await read_json(exchange, largest_json);
@@ -55,20 +56,24 @@ Task<> put_mailbox(MailStore& mail, User user, Exchange& exchange) {
   co_await exchange.reply_json(created ? 201 : 200, mailbox_json(mailbox));
 }
 
-Task<> get_mailbox(MailStore& mail, User user, Exchange& exchange) {
+Task<> get_mailbox(MailStore& mail, Exchange& exchange) {
+  const User user = acting_user(exchange);
   co_await exchange.reply_json(200, mailbox_json(co_await mail.mailbox(user, exchange.path("mailbox"))));
 }
 
-Task<> erase_mailbox(MailStore& mail, User user, Exchange& exchange) {
+Task<> erase_mailbox(MailStore& mail, Exchange& exchange) {
+  const User user = acting_user(exchange);
   co_await mail.erase_mailbox(user, exchange.path("mailbox"));
   co_await exchange.reply(204);
 }
 
-Task<> list_mailboxes(MailStore& mail, User user, Exchange& exchange) {
+Task<> list_mailboxes(MailStore& mail, Exchange& exchange) {
+  const User user = acting_user(exchange);
   co_await reply_page(exchange, co_await mail.list_mailboxes(user, page_request(exchange)), mailbox_json);
 }
 
-Task<> post_message(MailStore& mail, User user, Exchange& exchange) {
+Task<> post_message(MailStore& mail, Exchange& exchange) {
+  const User user = acting_user(exchange);
   std::optional<net::WriteTime> received;
   if (const auto text = exchange.query("received")) received = parse_received(*text);
   const store::Source body{std::bind_front(&Exchange::read_some, &exchange), exchange.content_length()};
@@ -77,26 +82,31 @@ Task<> post_message(MailStore& mail, User user, Exchange& exchange) {
   co_await exchange.reply_json(201, message_json(message));
 }
 
-Task<> list_messages(MailStore& mail, User user, Exchange& exchange) {
+Task<> list_messages(MailStore& mail, Exchange& exchange) {
+  const User user = acting_user(exchange);
   const auto page = co_await mail.list(user, exchange.path("mailbox"), page_request(exchange));
   co_await reply_page(exchange, page, message_json);
 }
 
-Task<> file_message(MailStore& mail, User user, Exchange& exchange) {
+Task<> file_message(MailStore& mail, Exchange& exchange) {
+  const User user = acting_user(exchange);
   co_await mail.file(user, exchange.path("mailbox"), exchange.path("id"));
   co_await exchange.reply(204);
 }
 
-Task<> unfile_message(MailStore& mail, User user, Exchange& exchange) {
+Task<> unfile_message(MailStore& mail, Exchange& exchange) {
+  const User user = acting_user(exchange);
   co_await mail.unfile(user, exchange.path("mailbox"), exchange.path("id"));
   co_await exchange.reply(204);
 }
 
-Task<> get_message(MailStore& mail, User user, Exchange& exchange) {
+Task<> get_message(MailStore& mail, Exchange& exchange) {
+  const User user = acting_user(exchange);
   co_await exchange.reply_json(200, message_json(co_await mail.message(user, exchange.path("id"))));
 }
 
-Task<> get_messages(MailStore& mail, User user, Exchange& exchange) {
+Task<> get_messages(MailStore& mail, Exchange& exchange) {
+  const User user = acting_user(exchange);
   const boost::json::value value = co_await read_json(exchange, largest_json);
   const JsonField body(value);
   body.allow_only({"ids"});
@@ -108,14 +118,16 @@ Task<> get_messages(MailStore& mail, User user, Exchange& exchange) {
   co_await reply_from_pool(mail, exchange, [&] { return batch_json(ids, found); });
 }
 
-Task<> get_body(MailStore& mail, User user, Exchange& exchange) {
+Task<> get_body(MailStore& mail, Exchange& exchange) {
+  const User user = acting_user(exchange);
   const Message message = co_await mail.message(user, exchange.path("id"));
   MemoryShare share(mail.memory());
   Body body = co_await mail.contents().body(message.record, share);
   co_await reply_from_pool(mail, exchange, [&] { return body_json(std::exchange(body, {})); });
 }
 
-Task<> get_raw(MailStore& mail, User user, Exchange& exchange) {
+Task<> get_raw(MailStore& mail, Exchange& exchange) {
+  const User user = acting_user(exchange);
   const std::string_view id = exchange.path("id");
   const MessageRecord record = (co_await mail.message(user, id)).record;
   exchange.add_header("Content-Disposition", content_disposition(fmt::format("{}.eml", id)));
@@ -126,7 +138,8 @@ Task<> get_raw(MailStore& mail, User user, Exchange& exchange) {
                                     std::bind_front(&Exchange::write, &exchange));
 }
 
-Task<> get_attachment(MailStore& mail, User user, Exchange& exchange) {
+Task<> get_attachment(MailStore& mail, Exchange& exchange) {
+  const User user = acting_user(exchange);
   const std::string_view id = exchange.path("id");
   const AttachmentRecord record = co_await mail.attachment(user, id);
   const std::string type = content_type(record.attachment);
@@ -140,24 +153,20 @@ Task<> get_attachment(MailStore& mail, User user, Exchange& exchange) {
 }  // namespace
 
 void add_mail_routes(Router& router, MailStore& mail) {
-  const auto add = [&](Route route, auto handler) {
-    router.add(std::move(route), [&mail, handler](Exchange& exchange) {
-      return handler(mail, acting_user(exchange), exchange);
-    });
-  };
-  add({"GET", "/v1/attachments/{id}"}, get_attachment);
-  add({"POST", "/v1/messages/get"}, get_messages);
-  add({"GET", "/v1/messages/{id}"}, get_message);
-  add({"GET", "/v1/messages/{id}/raw"}, get_raw);
-  add({"GET", "/v1/messages/{id}/body"}, get_body);
-  add({"POST", "/v1/mailboxes/{mailbox}/messages", {"received"}}, post_message);
-  add({"GET", "/v1/mailboxes/{mailbox}/messages", {"limit", "cursor"}}, list_messages);
-  add({"PUT", "/v1/mailboxes/{mailbox}/messages/{id}"}, file_message);
-  add({"DELETE", "/v1/mailboxes/{mailbox}/messages/{id}"}, unfile_message);
-  add({"PUT", "/v1/mailboxes/{mailbox}"}, put_mailbox);
-  add({"GET", "/v1/mailboxes/{mailbox}"}, get_mailbox);
-  add({"DELETE", "/v1/mailboxes/{mailbox}"}, erase_mailbox);
-  add({"GET", "/v1/mailboxes", {"limit", "cursor"}}, list_mailboxes);
+  const auto add = router.adder(Area::mail, mail);
+  add({"GET", "/v1/attachments/{id}", Role::read}, get_attachment);
+  add({"POST", "/v1/messages/get", Role::read}, get_messages);
+  add({"GET", "/v1/messages/{id}", Role::read}, get_message);
+  add({"GET", "/v1/messages/{id}/raw", Role::read}, get_raw);
+  add({"GET", "/v1/messages/{id}/body", Role::read}, get_body);
+  add({"POST", "/v1/mailboxes/{mailbox}/messages", Role::write, {"received"}}, post_message);
+  add({"GET", "/v1/mailboxes/{mailbox}/messages", Role::read, {"limit", "cursor"}}, list_messages);
+  add({"PUT", "/v1/mailboxes/{mailbox}/messages/{id}", Role::write}, file_message);
+  add({"DELETE", "/v1/mailboxes/{mailbox}/messages/{id}", Role::write}, unfile_message);
+  add({"PUT", "/v1/mailboxes/{mailbox}", Role::write}, put_mailbox);
+  add({"GET", "/v1/mailboxes/{mailbox}", Role::read}, get_mailbox);
+  add({"DELETE", "/v1/mailboxes/{mailbox}", Role::write}, erase_mailbox);
+  add({"GET", "/v1/mailboxes", Role::read, {"limit", "cursor"}}, list_mailboxes);
 }
 
 }  // namespace onehop::http

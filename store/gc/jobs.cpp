@@ -21,12 +21,13 @@ std::int64_t& runs(Stats& stats, const std::string& outcome) {
 }
 
 // The first pause is random, so that instances which start together do not collect together.
-Task<> run_regularly(Collector& collector, Stats& stats, Duration interval) {
+Task<> run_regularly(Collector& collector, Stats& stats, Progress& progress, Duration interval) {
   std::int64_t& finished = runs(stats, "finished");
   std::int64_t& failed = runs(stats, "failed");
   const asio::cancellation_state caller = co_await asio::this_coro::cancellation_state;
   std::random_device random;
   for (Duration pause = interval / 100 * std::uniform_int_distribution(5, 100)(random);; pause = interval) {
+    progress.set({});
     co_await async::sleep_for(pause);
     try {
       std::string outcome;
@@ -51,11 +52,10 @@ Job collect_once(const GcOptions& options, Progress& progress, std::string& outc
       };
 }
 
-Job collect_regularly(const GcOptions& options) {
-  return [options, unseen = std::make_shared<Progress>(),
-          collector = std::shared_ptr<Collector>()](Database& database) mutable {
-    collector = std::make_shared<Collector>(database, options, *unseen);
-    return run_regularly(*collector, database.stats, options.interval);
+Job collect_regularly(const GcOptions& options, Progress& progress) {
+  return [options, &progress, collector = std::shared_ptr<Collector>()](Database& database) mutable {
+    collector = std::make_shared<Collector>(database, options, progress);
+    return run_regularly(*collector, database.stats, progress, options.interval);
   };
 }
 

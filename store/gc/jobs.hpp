@@ -9,6 +9,6 @@ namespace onehop::store {
 Job collect_once(const GcOptions& options, Progress& progress, std::string& outcome);
 
 // A collection about every `options.interval`, whatever became of the last.
-Job collect_regularly(const GcOptions& options);
+Job collect_regularly(const GcOptions& options, Progress& progress);
 
 }  // namespace onehop::store

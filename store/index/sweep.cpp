@@ -113,9 +113,9 @@ class Pass {
   Sweeper::Outcome outcome_;
 };
 
-Task<> run_chores(Options options, Database& database) {
+Task<> run_chores(Options options, Progress& progress, Database& database) {
   Sweeper sweeper(database, std::move(options));
-  co_await sweeper.run();
+  co_await sweeper.run(progress);
 }
 
 Task<> run_once(Options options, Progress& progress, Database& database) {
@@ -188,13 +188,14 @@ Task<std::uint64_t> Sweeper::sweep_all(Progress& progress) {
   co_return cleared;
 }
 
-Task<> Sweeper::run() {
+Task<> Sweeper::run(Progress& progress) {
   Chores& chores = *catalog_.options().chores;
   for (Duration rest{};; co_await async::sleep_for(rest)) {
     const Instant start = Clock::now();
     const std::optional<std::string> name = chores.take(start);
     rest = database_.terms().lease / 4;
     if (!name) continue;
+    progress.set({"sweeping an index"});
     try {
       const Outcome outcome = co_await sweep(*name);
       if (outcome.replica_away) {
@@ -206,6 +207,7 @@ Task<> Sweeper::run() {
       spdlog::debug("the sweep of index {:?} will try again: {}", *name, net::without_values(error.what()));
       chores.add(*name, horizon());
     }
+    progress.set({});
     rest = rest_per_work * (Clock::now() - start);
   }
 }
@@ -224,8 +226,8 @@ void Sweeper::report(const std::string& name, Size size) {
     *gauge->second = static_cast<std::int64_t>(fill * 100);
 }
 
-Job background_sweep(Options options) {
-  return std::bind_front(run_chores, std::move(options));
+Job background_sweep(Options options, Progress& progress) {
+  return std::bind_front(run_chores, std::move(options), std::ref(progress));
 }
 
 Job full_sweep(Options options, Progress& progress) {

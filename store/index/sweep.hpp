@@ -32,7 +32,7 @@ class Sweeper {
   // cleared, and throws if a replica is away.
   Task<std::uint64_t> sweep_all(Progress& progress);
   // Does this process's chores until it is cancelled.
-  Task<> run();
+  Task<> run(Progress& progress);
 
   // How old a dead cell must be.
   Duration horizon() const;
@@ -51,7 +51,7 @@ class Sweeper {
 };
 
 // For as long as a server runs.
-Job background_sweep(Options options);
+Job background_sweep(Options options, Progress& progress);
 // For `onehop sweep`.
 Job full_sweep(Options options, Progress& progress);
 

@@ -17,6 +17,10 @@ Task<> hello(Exchange& exchange) {
   return exchange.reply(200, "text/plain", std::string("hello"));
 }
 
+Task<> absent(Exchange& exchange) {
+  co_return exchange.begin(Problem(404, "absent", "not here"));
+}
+
 Task<> echo(Exchange& exchange) {
   std::string body = co_await exchange.read_all(echo_limit);
   co_await exchange.reply(200, "text/plain", std::move(body));
@@ -67,20 +71,23 @@ std::string varied_bytes(std::size_t size) {
 
 Router ServerTest::routes() {
   Router router;
-  router.add({"GET", "/hello"}, hello);
-  router.add({"POST", "/hello"}, hello);
-  router.add({.method = "GET", .pattern = "/health", .always_admitted = true}, hello);
-  router.add({"POST", "/echo"}, echo);
-  router.add({"POST", "/sip"}, sip);
-  router.add({"GET", "/show/{first}/{second}", {"limit", "label.*"}}, show_parameters);
-  router.add({"GET", "/content", {"bytes"}}, serve_content);
-  router.add({"GET", "/misbehave/{how}", {"detail"}}, misbehave);
-  router.add({"DELETE", "/nothing"}, [](Exchange& e) { return e.reply(204); });
-  router.add({"GET", "/json"}, [](Exchange& e) { return e.reply_json(201, {{"size", 3}}); });
-  router.add({"GET", "/absent"}, [](Exchange& e) { return e.reply(Problem(404, "absent", "not here")); });
-  router.add({"GET", "/park"}, [this](Exchange& e) { return reply_after(e, parked_.wait()); });
-  router.add({"GET", "/sleep"}, [this](Exchange& e) { return reply_after(e, async::sleep_for(1h)); });
-  router.add({"GET", "/stream/{pieces}"}, [this](Exchange& e) { return stream(e); });
+  const auto add = [&router](Route route, Handler handler) {
+    router.add(Area::blobs, std::move(route), std::move(handler));
+  };
+  router.add(Area::server, {"GET", "/health", Role::anyone}, hello);
+  add({"GET", "/hello", Role::read}, hello);
+  add({"POST", "/hello", Role::write}, hello);
+  add({"POST", "/echo", Role::write}, echo);
+  add({"POST", "/sip", Role::write}, sip);
+  add({"GET", "/show/{first}/{second}", Role::read, {"limit", "label.*"}}, show_parameters);
+  add({"GET", "/content", Role::read, {"bytes"}}, serve_content);
+  add({"GET", "/misbehave/{how}", Role::read, {"detail"}}, misbehave);
+  add({"DELETE", "/nothing", Role::write}, [](Exchange& e) { return e.reply(204); });
+  add({"GET", "/json", Role::read}, [](Exchange& e) { return e.reply_json(201, {{"size", 3}}); });
+  add({"GET", "/absent", Role::read}, absent);
+  add({"GET", "/park", Role::read}, [this](Exchange& e) { return reply_after(e, parked_.wait()); });
+  add({"GET", "/sleep", Role::read}, [this](Exchange& e) { return reply_after(e, async::sleep_for(1h)); });
+  add({"GET", "/stream/{pieces}", Role::read}, [this](Exchange& e) { return stream(e); });
   return router;
 }
 

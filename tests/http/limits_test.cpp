@@ -139,6 +139,18 @@ TEST_F(Overload, SurplusConnectionsGet503AndAreClosed) {
   EXPECT_EQ(ask(head("GET /hello")).status, 200);
 }
 
+TEST_F(Overload, LargeBodiesShareABudgetThatOneAloneMayPass) {
+  options.body_memory = 100'000;
+  const std::string upload = post("/echo", std::string(300'000, 'x'));
+  Client first = connect();
+  first.send(upload.substr(0, 200'000));
+  ASSERT_TRUE(eventually([&] { return stats().in_progress == 1; }));
+  EXPECT_TRUE(eventually([&] { return ask(post("/echo", std::string(20'000, 'x'))).status == 503; }));
+  EXPECT_EQ(ask(post("/echo", "small")).status, 200);
+  EXPECT_EQ(first.ask(upload.substr(200'000)).status, 200);
+  EXPECT_EQ(ask(upload).status, 200);
+}
+
 TEST_F(Overload, AcceptingResumesAfterDescriptorsRanOut) {
 #ifdef ONEHOP_UBSAN
   GTEST_SKIP() << "UndefinedBehaviorSanitizer needs descriptors of its own to check virtual calls";

@@ -54,6 +54,39 @@ TEST_F(Routing, JsonRepliesAreTypedAndRepliesAreCounted) {
   EXPECT_EQ(stats().connections, 1);
 }
 
+TEST_F(Routing, RequestsAreCountedByRouteAndStatus) {
+  for (const char* line : {"GET /show/a/b", "GET /show/c/d", "GET /show/a/b?unknown", "GET /nowhere"})
+    ask(head(line));
+  Client failing = connect();
+  failing.send(head("GET /misbehave/midway"));
+  failing.read_rest();
+  connect().send(head("GET /sleep"));
+  ASSERT_TRUE(eventually([&] { return stats().broken == 2; }));
+
+  std::map<std::string, std::map<int, std::uint64_t>> counted;
+  std::uint64_t timed = 0;
+  for (const RouteStats& route : stats().routes) {
+    if (!route.statuses.empty()) counted[route.pattern] = route.statuses;
+    for (const std::uint64_t count : route.latency.counts) timed += count;
+  }
+  EXPECT_EQ(counted, (decltype(counted){{"/show/{first}/{second}", {{200, 2}, {400, 1}}},
+                                        {"/misbehave/{how}", {{500, 1}}},
+                                        {"/sleep", {{client_gone, 1}}},
+                                        {"unmatched", {{404, 1}}}}));
+  EXPECT_EQ(timed, 6);
+}
+
+TEST_F(Routing, EachReplyHasARequestIdWhichIsTheClientsIfThatIsPlain) {
+  Client client = connect();
+  const auto id_for = [&](const std::string& given) {
+    return client.ask(head("GET /nowhere", "X-Request-Id: " + given + "\r\n")).headers["X-Request-Id"];
+  };
+  EXPECT_EQ(id_for("trace-1.a"), "trace-1.a");
+  const std::set<std::string> made{id_for(""), id_for(""), id_for("a\"b"), id_for(std::string(129, 'x')),
+                                   ask("nonsense\r\n\r\n").headers["X-Request-Id"]};
+  EXPECT_THAT(made, testing::AllOf(testing::SizeIs(5), testing::Each(testing::MatchesRegex("[0-9a-f]{16}"))));
+}
+
 using Errors = ServerTest;
 
 TEST_F(Errors, AProblemIsValidJsonWhateverItsDetail) {
@@ -136,9 +169,12 @@ TEST(Listening, ThreadsShareAPortThatNoOtherServerCanJoin) {
   EXPECT_THAT([&] { listen_on(first.address, 1); }, refuses_with("already in use"));
 }
 
-TEST(Listening, OnlyWellFormedLoopbackAddressesAreTaken) {
-  for (const char* address : {"0.0.0.0:0", "[::]:0", "other.example:0", ":0"}) {
+TEST(Listening, OnlyWellFormedAddressesAreTakenAndWithoutTokensOnlyLoopback) {
+  for (const char* address : {"0.0.0.0:0", "[::]:0"}) {
     EXPECT_THAT([&] { listen_on(address, 1); }, refuses_with("only on loopback")) << address;
+  }
+  for (const char* address : {"other.example:0", ":0"}) {
+    EXPECT_THAT([&] { listen_on(address, 1, Clients::with_tokens); }, refuses_with("IP address")) << address;
   }
   for (const char* address : {"", "8080", "localhost", "localhost:http", "localhost:65536", "[::1]"}) {
     EXPECT_THAT([&] { listen_on(address, 1); }, refuses_with("HOST:PORT")) << address;

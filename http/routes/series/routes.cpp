@@ -169,14 +169,14 @@ Task<> remote_read(SeriesStore& store, Exchange& exchange) {
 }  // namespace
 
 void add_series_routes(Router& router, SeriesStore& store) {
-  const auto add = router.adder(store);
-  add({"POST", "/api/v1/write"}, remote_write);
-  add({"POST", "/api/v1/read"}, remote_read);
-  add({"POST", "/v1/series"}, post_json);
-  add({"GET", "/v1/series", {"limit", "cursor"}}, list);
-  add({"POST", "/v1/series/{name}", {"label.*", "tz"}}, post_csv);
-  add({"GET", "/v1/series/{name}", {"label.*", "from", "to", "resolution"}}, get);
-  add({"DELETE", "/v1/series/{name}", {"label.*", "all"}}, erase);
+  const auto add = router.adder(Area::series, store);
+  add({"POST", "/api/v1/write", Role::write}, remote_write);
+  add({"POST", "/api/v1/read", Role::read}, remote_read);
+  add({"POST", "/v1/series", Role::write}, post_json);
+  add({"GET", "/v1/series", Role::read, {"limit", "cursor"}}, list);
+  add({"POST", "/v1/series/{name}", Role::write, {"label.*", "tz"}}, post_csv);
+  add({"GET", "/v1/series/{name}", Role::read, {"label.*", "from", "to", "resolution"}}, get);
+  add({"DELETE", "/v1/series/{name}", Role::write, {"label.*", "all"}}, erase);
   count_dropped(store.database().stats, {});
 }
 
