@@ -51,7 +51,7 @@ function showRing(cluster) {
 const figureNames = {
   gc_runs_total: "runs",
   gc_chunks_removed_total: "chunks removed",
-  index_sweeps_total: "sweeps",
+  index_sweeps_total: "runs",
   index_cleared_total: "deleted keys cleared",
   series_points_sealed_total: "points sealed",
   series_unsealed_points: "waiting",
@@ -59,7 +59,7 @@ const figureNames = {
 
 function jobItem({ name, step, figures }) {
   const counts = Object.entries(figureNames).filter(([key]) => key in figures)
-    .map(([key, words]) => `${number(figures[key])} ${words}`);
+    .map(([key, words]) => `${words} ${number(figures[key])}`);
   // Sealing has no steps: it is at work for as long as points wait.
   const working = step || figures.series_unsealed_points > 0;
   return html("li", {},

@@ -63,12 +63,12 @@ function showTiles(status) {
   const steps = samples.slice(1).map((sample, i) => traffic(samples[i], sample));
   const history = (key) => steps.map((step) => step[key]);
   const idle = now.requests === 0;
-  showTile("#rate", [number(now.rate), "per second"], `${number(whole.requests)} since start`, history("rate"));
+  showTile("#rate", [number(+now.rate.toFixed(2)), "per second"], `${number(whole.requests)} since start`, history("rate"));
   showTile("#latency", duration(now.median), idle ? "no requests" : `99% within ${duration(now.p99).join(" ")}`,
            history("median"));
   showTile("#errors", percent(now.failedShare), `${number(whole.failed)} since start`, history("failedShare"));
   showTile("#reads", percent(now.oneHop),
-           Number.isNaN(now.cached) ? "no reads of content" : `after ${Math.round(100 * now.cached)}% from the cache`,
+           Number.isNaN(now.cached) ? "no reads of content" : `cache hits ${Math.round(100 * now.cached)}%`,
            history("oneHop"));
   $("#errors").classList.toggle("failing", now.failed > 0);
 }
@@ -84,7 +84,7 @@ function showRoutes(status) {
   const roomy = { class: "roomy" };
   $("#routes").replaceChildren(...rows.map((row) => html("tr", {},
     html("td", {}, html("span", { class: "method" }, row.method), html("code", {}, row.route)),
-    html("td", {}, number(row.rate)),
+    html("td", {}, number(+row.rate.toFixed(2))),
     html("td", roomy, duration(row.median).join(" ")),
     html("td", {}, duration(row.p99).join(" ")),
     html("td", { class: row.refused ? "roomy" : "roomy muted" }, number(row.refused)),

@@ -167,7 +167,7 @@ class Limits(ServerTest):
             self.begin("GET / HTTP/1.1\r\n"),
             self.announce("POST /v1/series", 9),
         )
-        trickling = self.announce("POST /v1/blobs/slow", 100_000 + 6, bytes(100_000))
+        trickling = self.announce("POST /v1/blobs/slow", MIB + 6, bytes(MIB))
         for _ in range(6):
             time.sleep(0.25)
             trickling.sendall(b"x")
@@ -268,7 +268,7 @@ class Limits(ServerTest):
         self.expect("413 too-large", post(b"".join(map(multipart, range(100_000)))))
         self.expect("413 too-large", post(b"A: b\r\n" * MIB + b"\r\n"))
         self.expect(
-            "413 too-large", post(b"Subject: " + b"=?a?q?" * 100_000 + b"\r\n\r\n")
+            "413 too-large", post(b"Subject: " + b"=?a?q?x " * 100_000 + b"\r\n\r\n")
         )
         self.assertEqual(post(b"To: " + b"a:" * 100_000 + b"\r\n\r\n").json()["to"], [])
         named = post(
