@@ -11,6 +11,7 @@
 #include "onehop/http/options.hpp"
 #include "onehop/net/options.hpp"
 #include "onehop/node/private_node.hpp"
+#include "onehop/store/contacts/options.hpp"
 #include "onehop/store/gc/options.hpp"
 #include "onehop/store/index/options.hpp"
 #include "onehop/store/mail/options.hpp"
@@ -33,6 +34,7 @@ struct Config {
   store::mail::MailOptions mail;
   store::GcOptions gc;
   store::series::SeriesOptions series;
+  store::contacts::Options contacts;
   spdlog::level::level_enum log_level = spdlog::level::info;
 };
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "onehop/app/command.hpp"
+#include "onehop/app/contacts_commands.hpp"
 #include "onehop/app/serve.hpp"
 #include "onehop/store/gc/jobs.hpp"
 #include "onehop/store/index/sweep.hpp"
@@ -109,6 +110,7 @@ int run(int argc, char** argv) {
       ->type_name("N")
       ->check(CLI::Range(0, 1'000'000'000).description(""));
   add_common_flags(rhq_command, sources);
+  ContactsCommands contacts(migrate_command, [&](CLI::App& command) { add_common_flags(command, sources); });
 
   try {
     program.parse(argc, argv);
@@ -119,6 +121,7 @@ int run(int argc, char** argv) {
   spdlog::set_level(config.log_level);
   if (sweep_command) return sweep_indexes(config);
   if (gc_command) return collect_garbage(std::move(config), gc_dry_run);
+  if (contacts.chosen()) return contacts.run(config);
   store::Progress progress;
   if (rollup_command) {
     run_command(config, store::series::catch_up_job(config.series, progress), progress);

@@ -13,6 +13,7 @@
 #include "onehop/app/operator_routes.hpp"
 #include "onehop/app/worker.hpp"
 #include "onehop/async/offload.hpp"
+#include "onehop/store/contacts/stores.hpp"
 #include "onehop/store/gc/jobs.hpp"
 #include "onehop/store/index/sweep.hpp"
 #include "onehop/store/series/sealer.hpp"
@@ -36,6 +37,7 @@ std::vector<store::Job> background_jobs(const Config& config) {
   jobs.push_back(store::indexes::background_sweep(config.indexes));
   if (config.gc.interval > Duration()) jobs.push_back(store::collect_regularly(config.gc));
   jobs.push_back(store::series::sealing_job(config.series));
+  if (!config.contacts.sql.url.empty()) jobs.push_back(store::contacts::outbox_job(config.contacts));
   return jobs;
 }
 

@@ -100,6 +100,14 @@ Assign choice(Choice& target, std::vector<std::pair<std::string, Choice>> choice
   };
 }
 
+// One name, or "" for the default.
+Assign column(std::vector<std::string>& target) {
+  return [&target](const Value& value) {
+    const std::string name = text_of(value);
+    target.assign(name.empty() ? 0 : 1, name);
+  };
+}
+
 // An array, or one text with commas.
 template <class Item, class Parse>
 Assign list(std::vector<Item>& target, Parse parse) {
@@ -125,6 +133,7 @@ std::map<std::string, Assign> settings_of(Config& config) {
   constexpr std::uint64_t tib = mib << 20;
   net::SessionOptions& cassandra = config.cassandra;
   net::ConnectionOptions& connection = cassandra.connection;
+  auto& columns = config.contacts.sql.columns;
   return {
       {"server.listen", text(config.listen)},
       {"server.threads", count(config.store.threads, 1, 256)},
@@ -191,6 +200,26 @@ std::map<std::string, Assign> settings_of(Config& config) {
       {"series.retention.1h", retention(config.series.retention.rollups[0])},
       {"series.retention.6h", retention(config.series.retention.rollups[1])},
       {"series.retention.24h", retention(config.series.retention.rollups[2])},
+
+      {"contacts.max_per_user", count(config.contacts.max_per_user, 1, 1'000'000)},
+      {"contacts.change_retention", duration(config.contacts.change_retention, 1s, 87'600h)},
+      {"contacts.sql.url", text(config.contacts.sql.url)},
+      {"contacts.sql.table", text(config.contacts.sql.table)},
+      {"contacts.sql.connections", count(config.contacts.sql.connections, 1, 64)},
+      {"contacts.sql.columns.id", column(columns["id"])},
+      {"contacts.sql.columns.user", column(columns["user"])},
+      {"contacts.sql.columns.first_name", column(columns["first_name"])},
+      {"contacts.sql.columns.middle_name", column(columns["middle_name"])},
+      {"contacts.sql.columns.last_name", column(columns["last_name"])},
+      {"contacts.sql.columns.birthday", column(columns["birthday"])},
+      {"contacts.sql.columns.address", column(columns["address"])},
+      {"contacts.sql.columns.gender", column(columns["gender"])},
+      {"contacts.sql.columns.avatar", column(columns["avatar"])},
+      {"contacts.sql.columns.linked_user", column(columns["linked_user"])},
+      {"contacts.sql.columns.modified", column(columns["modified"])},
+      {"contacts.sql.columns.phones", list(columns["phones"], std::identity())},
+      {"contacts.sql.columns.emails", list(columns["emails"], std::identity())},
+      {"contacts.sql.columns.profiles", list(columns["profiles"], std::identity())},
 
       {"log.level", choice(config.log_level, {{"debug", spdlog::level::debug},
                                               {"info", spdlog::level::info},

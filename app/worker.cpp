@@ -2,6 +2,7 @@
 
 #include "onehop/async/offload.hpp"
 #include "onehop/http/routes/blobs.hpp"
+#include "onehop/http/routes/contacts.hpp"
 #include "onehop/http/routes/indexes.hpp"
 #include "onehop/http/routes/mail.hpp"
 #include "onehop/http/routes/series/routes.hpp"
@@ -25,6 +26,7 @@ Worker::Worker(const Config& config, store::Instance& instance, http::FileDescri
       blobs_(database_, config.blobs),
       mail_(database_, config.mail, config.blobs),
       series_(database_, config.series),
+      contacts_(database_, config.contacts),
       server_(io_.get_executor(), std::move(listener), add_store_routes(std::move(router)),
               with_store_errors(config.server)) {}
 
@@ -38,6 +40,7 @@ http::Router Worker::add_store_routes(http::Router router) {
   http::add_index_routes(router, indexes_);
   http::add_mail_routes(router, mail_);
   http::add_series_routes(router, series_);
+  http::add_contact_routes(router, contacts_);
   return router;
 }
 

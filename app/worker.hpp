@@ -7,6 +7,7 @@
 #include "onehop/app/report.hpp"
 #include "onehop/http/server.hpp"
 #include "onehop/store/blob/blob_store.hpp"
+#include "onehop/store/contacts/contact_store.hpp"
 #include "onehop/store/index/index_store.hpp"
 #include "onehop/store/mail/mail_store.hpp"
 #include "onehop/store/series/series_store.hpp"
@@ -44,6 +45,7 @@ class Worker {
   store::BlobStore blobs_;
   store::mail::MailStore mail_;
   store::series::SeriesStore series_;
+  store::contacts::ContactStore contacts_;
   http::Server server_;
   std::atomic<bool> stopped_ = false;
   std::thread thread_;

@@ -24,6 +24,18 @@ add_library(onehop::gmime INTERFACE IMPORTED)
 target_include_directories(onehop::gmime INTERFACE ${gmime_INCLUDE_DIRS})
 target_link_libraries(onehop::gmime INTERFACE ${gmime_LINK_LIBRARIES})
 
+find_package(ICU REQUIRED COMPONENTS i18n uc)
+find_package(PostgreSQL REQUIRED)
+
+# Debian's libphonenumber-dev cannot be installed beside Boost 1.81, so scripts/setup unpacks its headers.
+find_path(phonenumber_headers phonenumbers/phonenumberutil.h
+          HINTS ${PROJECT_SOURCE_DIR}/build/phonenumber/usr/include REQUIRED)
+find_library(phonenumber_library NAMES phonenumber libphonenumber.so.8 REQUIRED)
+find_library(protobuf_library protobuf REQUIRED)
+add_library(onehop::phonenumber INTERFACE IMPORTED)
+target_include_directories(onehop::phonenumber INTERFACE ${phonenumber_headers})
+target_link_libraries(onehop::phonenumber INTERFACE ${phonenumber_library} ${protobuf_library})
+
 # Coroutine frames and network buffers come and go with every request. The sanitizers bring their own malloc.
 add_library(onehop::allocator INTERFACE IMPORTED)
 if(NOT ONEHOP_SANITIZE)

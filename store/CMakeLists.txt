@@ -12,3 +12,4 @@ onehop_precompile(onehop_store)
 
 target_sources(onehop_store PRIVATE parallel.cpp resumable.cpp)
 add_subdirectory(series)
+add_subdirectory(contacts)

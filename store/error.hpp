@@ -24,6 +24,12 @@ enum class Failure {
   no_such_attachment,
   too_broad,  // a query, whose answer would pass a limit
   backlog,    // of points that wait to be sealed
+  bad_contact,
+  too_many_contacts,
+  sync_expired,    // the changes since then are no longer kept
+  legacy_refused,  // a constraint or type of the legacy table
+  legacy_unavailable,
+  legacy_misconfigured,
   unavailable,
   overloaded,
   timeout,

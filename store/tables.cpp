@@ -6,6 +6,8 @@ namespace {
 
 // Content is compressed before it is sent, so the node would only spend time on trying again.
 constexpr std::string_view content = "AND compression = {'enabled': false}";
+constexpr std::string_view contact_lookup =
+    "user text, key blob, id blob, copy blob, PRIMARY KEY (user, key, id)";
 
 constexpr Table all_tables[] = {
     // See deletion.hpp.
@@ -83,6 +85,27 @@ constexpr Table all_tables[] = {
     {2, "series_index",
      "name text, shard tinyint, term bigint, id blob, key blob, PRIMARY KEY ((name, shard), term, id)"},
     {2, "series_notices", "part int, slot smallint, until bigint, PRIMARY KEY (part, slot)"},
+
+    // See contacts/rows.hpp, journal.hpp, users.hpp and stores.hpp.
+    {2, "contacts",
+     "user text, id blob, modified timestamp, first_name text, middle_name text, last_name text, "
+     "birthday text, address text, gender text, avatar text, linked_user text, phones frozen<list<text>>, "
+     "emails frozen<list<text>>, profiles frozen<list<text>>, PRIMARY KEY ((user, id))"},
+    {2, "contacts_by_user", contact_lookup},
+    {2, "contacts_by_name", contact_lookup},
+    {2, "contacts_by_profile", contact_lookup},
+    {2, "contacts_by_linked_user", contact_lookup},
+    {2, "contacts_by_identifier", contact_lookup},
+    {2, "contact_changes",
+     "user text, month int, sequence bigint, id blob, writer bigint, PRIMARY KEY ((user, month), sequence)"},
+    {2, "contact_books", "user text PRIMARY KEY, committed bigint, pending blob, size bigint, applied bigint"},
+    {2, "contact_users",
+     "user text PRIMARY KEY, region text, phones frozen<list<text>>, emails frozen<list<text>>, "
+     "identifiers frozen<set<text>>"},
+    {2, "contact_directory", "identifier text, user text, listed boolean, PRIMARY KEY (identifier, user)"},
+    {2, "contact_migration",
+     "part int PRIMARY KEY, phase text, from_sql boolean, past bigint, run bigint, backfilled boolean, "
+     "verified boolean, revision bigint"},
 };
 
 }  // namespace

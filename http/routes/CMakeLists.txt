@@ -5,4 +5,5 @@ target_link_libraries(onehop_routes PUBLIC onehop::http onehop::store
                                     PRIVATE absl::strings absl::time Boost::url OpenSSL::Crypto)
 onehop_precompile(onehop_routes)
 
+target_sources(onehop_routes PRIVATE contacts.cpp contacts_json.cpp)
 add_subdirectory(series)

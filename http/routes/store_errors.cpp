@@ -29,6 +29,12 @@ std::optional<Problem> translate_store_error(const std::exception_ptr& exception
     case no_such_attachment: return problem(404, "no-such-attachment");
     case too_broad: return problem(400, "query-too-broad");
     case backlog: return problem(503, "sealing-behind");
+    case bad_contact: return problem(400, "bad-field");
+    case too_many_contacts: return problem(409, "too-many-contacts");
+    case sync_expired: return problem(410, "sync-expired");
+    case legacy_refused: return problem(409, "legacy-refused");
+    case legacy_unavailable: return problem(503, "legacy-unavailable");
+    case legacy_misconfigured: return problem(503, "legacy-misconfigured");
     case damaged: return problem(500, "damaged-content");
     case database_error:
     case misconfigured: return problem(500, "cassandra-refused");
