@@ -18,9 +18,11 @@ void add_rate(CLI::App& command, std::int64_t& rate) {
 }  // namespace
 
 ContactsCommands::ContactsCommands(CLI::App& migrate, const std::function<void(CLI::App&)>& add_common_flags)
-    : contacts_(*migrate.add_subcommand("contacts", "Move contacts from PostgreSQL while they are being served")) {
+    : contacts_(
+          *migrate.add_subcommand("contacts", "Move contacts from PostgreSQL while they are being served")) {
   contacts_.require_subcommand(1);
-  contacts_.footer("In order: status, phase dual, backfill, verify, phase read-cassandra, phase cassandra --yes");
+  contacts_.footer(
+      "In order: status, phase dual, backfill, verify, phase read-cassandra, phase cassandra --yes");
   add_common_flags(*contacts_.add_subcommand("status", "Say where things stand, and what to run next"));
 
   CLI::App& phase = *contacts_.add_subcommand("phase", "Take all instances one phase on, or back");
@@ -33,10 +35,12 @@ ContactsCommands::ContactsCommands(CLI::App& migrate, const std::function<void(C
   CLI::App& backfill = *contacts_.add_subcommand("backfill", "Copy the table; resumes where it left off");
   add_rate(backfill, backfill_.rate);
   backfill.add_flag("--from-start", backfill_.from_start, "Copy what earlier runs copied, too");
-  backfill.add_flag("--skip-bad-rows", backfill_.skip_bad_rows, "Leave behind the rows that cannot be copied");
+  backfill.add_flag("--skip-bad-rows", backfill_.skip_bad_rows,
+                    "Leave behind the rows that cannot be copied");
   add_common_flags(backfill);
 
-  CLI::App& verify = *contacts_.add_subcommand("verify", "Compare the two stores, both ways and in every table");
+  CLI::App& verify =
+      *contacts_.add_subcommand("verify", "Compare the two stores, both ways and in every table");
   add_rate(verify, verify_.rate);
   verify.add_flag("--repair", verify_.repair, "Make Cassandra agree with PostgreSQL");
   add_common_flags(verify);
@@ -48,7 +52,8 @@ bool ContactsCommands::chosen() const {
 
 int ContactsCommands::run(const Config& config) const {
   if (phase_named(phase_) == Phase::cassandra && !confirmed_)
-    throw BadConfig("phase cassandra stops writing to PostgreSQL, and cannot be undone: add --yes to go ahead");
+    throw BadConfig(
+        "phase cassandra stops writing to PostgreSQL, and cannot be undone: add --yes to go ahead");
   store::Progress progress;
   std::string outcome;
   std::optional<Stores> stores;  // It outlives the writes that an interrupted job leaves behind.

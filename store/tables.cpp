@@ -98,7 +98,8 @@ constexpr Table all_tables[] = {
     {2, "contacts_by_identifier", contact_lookup},
     {2, "contact_changes",
      "user text, month int, sequence bigint, id blob, writer bigint, PRIMARY KEY ((user, month), sequence)"},
-    {2, "contact_books", "user text PRIMARY KEY, committed bigint, pending blob, size bigint, applied bigint"},
+    {2, "contact_books",
+     "user text PRIMARY KEY, committed bigint, pending blob, size bigint, applied bigint"},
     {2, "contact_users",
      "user text PRIMARY KEY, region text, phones frozen<list<text>>, emails frozen<list<text>>, "
      "identifiers frozen<set<text>>"},

@@ -10,6 +10,7 @@ suites:
   sweep     other sizes, crowds, key spreads and clusters, against the gateway
   mail      attachments and messages, against the same bytes as blobs
   series    time series, against KairosDB, Prometheus and VictoriaMetrics
+  contacts  the backfill against a Python copier, and look-ups at 3 million
 
 Each row gets new servers and keyspaces. Contenders warm up until Cassandra's
 JIT compiler is quiet, then take turns. A wrong reply fails its row, and the

@@ -30,9 +30,18 @@ class Metric(Enum):
     QUERIES = "queries/s, one at a time"
     DISK = "bytes per point"
     BACKLOG_GROWTH = "% growth of the backlog"
+    CONTACTS = "contacts/s copied"
+    VERIFIED = "contacts/s verified"
+    BY_ID = "µs by id"
+    BY_NAME = "µs by name"
+    BY_NUMBER = "µs by phone number"
+    WHOLE_BOOK = "µs for a user's 300"
+    STATEMENTS = "statements for a user's 300"
 
     @property
     def higher_is_better(self) -> bool:
+        if self in (Metric.CONTACTS, Metric.VERIFIED):
+            return True
         return self in (Metric.RATE, Metric.THROUGHPUT, Metric.POINTS, Metric.QUERIES)
 
 

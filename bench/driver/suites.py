@@ -19,6 +19,7 @@ from .series_suite import series
 from .servers import Gateway, Nginx, Onehop
 from .workloads.blobs import Contenders, get_many, get_stream, post_many, post_stream
 from .workloads.clients import Client, onehop_client, scylla_client, statements
+from .workloads.contacts import contacts
 from .workloads.indexes import indexes
 from .workloads.limits import PEAK, frozen_node, huge_blob, idle_connections, overload
 from .workloads.replicas import replica_reads
@@ -235,3 +236,4 @@ SUITES: dict[str, Callable[[], Iterator[Row]]] = {
     for suite in (blobs, replicas, peers, limits, sweep, indexes, mail)
 }
 SUITES["series"] = series
+SUITES["contacts"] = contacts

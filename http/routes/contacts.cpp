@@ -62,7 +62,8 @@ Task<> import_all(ContactStore& store, Exchange& exchange, std::string user, con
   std::vector<Contact> contacts = co_await async::offload(store.cpu_pool(), [&body] {
     const JsonField array(body);
     std::vector<Contact> all;
-    for (const JsonField& item : array.items(largest_import)) all.push_back(ContactPatch(item).applied_to({}));
+    for (const JsonField& item : array.items(largest_import))
+      all.push_back(ContactPatch(item).applied_to({}));
     return all;
   });
   contacts = co_await store.create(std::move(user), std::move(contacts));
@@ -79,10 +80,11 @@ Task<> create(ContactStore& store, Exchange& exchange) {
   const std::string user = user_in(exchange);
   const boost::json::value body = co_await read_json(exchange, largest_import_body);
   if (body.is_array()) co_return co_await import_all(store, exchange, user, body);
-  const Contact contact = (co_await store.create(user, {ContactPatch(JsonField(body)).applied_to({})})).front();
-  exchange.add_header("Location", fmt::format("/v1/users/{}/contacts/{}",
-                                              boost::urls::encode(user, boost::urls::unreserved_chars),
-                                              contact.id.text()));
+  const Contact contact =
+      (co_await store.create(user, {ContactPatch(JsonField(body)).applied_to({})})).front();
+  exchange.add_header(
+      "Location", fmt::format("/v1/users/{}/contacts/{}",
+                              boost::urls::encode(user, boost::urls::unreserved_chars), contact.id.text()));
   add_etag(exchange, contact);
   co_await exchange.reply_json(201, contact_json(contact));
 }
@@ -102,10 +104,11 @@ Task<> patch(ContactStore& store, Exchange& exchange) {
   const std::string user = user_in(exchange);
   const ContactId id = id_in(exchange);
   const ContactPatch changes{JsonField(co_await read_json(exchange, largest_body))};
-  const auto edit = co_await store.revise(user, id, [&changes, tags = exchange.header("If-Match")](const Contact& contact) {
-    check_if_match(tags, &contact);
-    return changes.applied_to(contact);
-  });
+  const auto edit =
+      co_await store.revise(user, id, [&changes, tags = exchange.header("If-Match")](const Contact& contact) {
+        check_if_match(tags, &contact);
+        return changes.applied_to(contact);
+      });
   if (!edit) throw no_such_contact();
   add_etag(exchange, *edit->after);
   co_await exchange.reply_json(200, contact_json(*edit->after));
@@ -147,7 +150,9 @@ void add_contact_routes(Router& router, ContactStore& contacts) {
   add({"GET", "/v1/users/{user}/contacts/{id}"}, get);
   add({"PATCH", "/v1/users/{user}/contacts/{id}"}, patch);
   add({"DELETE", "/v1/users/{user}/contacts/{id}"}, erase);
-  add({"GET", "/v1/users/{user}/contacts", {"name", "identifier", "profile", "linked_user", "limit", "cursor"}},
+  add({"GET",
+       "/v1/users/{user}/contacts",
+       {"name", "identifier", "profile", "linked_user", "limit", "cursor"}},
       list);
   add({"POST", "/v1/users/{user}/contacts"}, create);
   add({"GET", "/v1/users/{user}/changes", {"since", "limit", "cursor"}}, changes);

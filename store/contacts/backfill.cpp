@@ -47,7 +47,9 @@ class Backfill {
 
  private:
   Task<> copy_all(const std::vector<UserRange>& ranges) {
-    const auto name = [&](std::size_t i) { return fmt::format("users {:?} to {:?}", ranges[i].first, ranges[i].last); };
+    const auto name = [&](std::size_t i) {
+      return fmt::format("users {:?} to {:?}", ranges[i].first, ranges[i].last);
+    };
     const auto work = [&](std::size_t i) { return copy_range(ranges[i]); };
     const auto ended = [this](const std::optional<std::string>& note) {
       passed_ += std::stoull(note.value_or("0"));
@@ -57,8 +59,10 @@ class Backfill {
   }
 
   Task<std::string> copy_range(const UserRange& range) {
-    if (const std::size_t most = stores_.options().max_per_user; range.first == range.last && range.contacts > most) {
-      report({fmt::format("user {:?}: {} rows, and contacts.max_per_user is {}", range.first, range.contacts, most)});
+    if (const std::size_t most = stores_.options().max_per_user;
+        range.first == range.last && range.contacts > most) {
+      report({fmt::format("user {:?}: {} rows, and contacts.max_per_user is {}", range.first, range.contacts,
+                          most)});
       co_return "0";
     }
     co_await rate_.take(range.contacts);
@@ -111,10 +115,11 @@ class Backfill {
   Task<> find_rows_without_user() {
     const Mapping& mapping = stores_.legacy().table().mapping();
     const SqlResult rows = co_await stores_.legacy().pool().run(
-        fmt::format("SELECT t.{}, count(*) OVER () FROM {} t WHERE t.{} IS NULL LIMIT 20", mapping.id.quoted(),
-                    mapping.table, mapping.user.quoted()));
+        fmt::format("SELECT t.{}, count(*) OVER () FROM {} t WHERE t.{} IS NULL LIMIT 20",
+                    mapping.id.quoted(), mapping.table, mapping.user.quoted()));
     for (int row = 0; row < rows.rows(); ++row) {
-      bad_rows_.add(fmt::format("row {}: it has no user, like {} rows in all", rows.text(row, 0), rows.text(row, 1)));
+      bad_rows_.add(
+          fmt::format("row {}: it has no user, like {} rows in all", rows.text(row, 0), rows.text(row, 1)));
     }
   }
 
@@ -122,12 +127,14 @@ class Backfill {
     std::string summary = fmt::format("{} contacts copied in this run", copied_);
     if (bad_rows_.count() > 0) summary += "\nthese cannot be copied:" + bad_rows_.text();
     if (const std::size_t failed = job_.tally().failures.size() - ranges_with_bad_rows_; failed > 0) {
-      throw std::runtime_error(fmt::format(
-          "{}\nthe backfill is not complete: {} batches failed, as the log says; run it again", summary, failed));
+      throw std::runtime_error(
+          fmt::format("{}\nthe backfill is not complete: {} batches failed, as the log says; run it again",
+                      summary, failed));
     }
     if (bad_rows_.count() > 0 && !options_.skip_bad_rows) {
-      throw std::runtime_error(summary + "\nthe backfill is not complete: correct or delete these in PostgreSQL and "
-                                         "run it again, or leave them behind with --skip-bad-rows");
+      throw std::runtime_error(summary +
+                               "\nthe backfill is not complete: correct or delete these in PostgreSQL and "
+                               "run it again, or leave them behind with --skip-bad-rows");
     }
     co_await amend(stores_, state_, [](MigrationState& state) { state.backfilled = true; });
     co_return summary + "\nthe backfill is complete; next: onehop migrate contacts verify";

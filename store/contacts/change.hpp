@@ -41,9 +41,9 @@ struct Effect {
   enum class Extent { changed_fields, whole_row };
   static Effect of(const Edit& edit, Extent extent);
 
-  std::optional<Contact> contact{};     // none deletes it
+  std::optional<Contact> contact{};      // none deletes it
   std::bitset<fields.size()> written{};  // by field; the absent among them get a tombstone
-  std::vector<LookupKey> stale{};       // rows to remove; never one that the contact is filed under
+  std::vector<LookupKey> stale{};        // rows to remove; never one that the contact is filed under
 
   std::string pack() const;
   static Effect unpack(const ContactId& id, std::string_view packed);

@@ -116,7 +116,7 @@ std::string Contact::pack() const {
   out.number<std::int64_t>(modified.time_since_epoch().count());
   for (const FieldInfo& info : fields) {
     for (const std::string& text : values[info.field]) {
-      out.number(info.field);
+      out.number<std::uint8_t>(info.field);
       out.string(text);
     }
   }
@@ -138,7 +138,8 @@ std::string Contact::etag() const {
 }
 
 bool is_user_name(std::string_view user) {
-  return !user.empty() && user.size() <= longest_user_name && is_utf8(user) && std::ranges::none_of(user, absl::ascii_iscntrl);
+  return !user.empty() && user.size() <= longest_user_name && is_utf8(user) &&
+         std::ranges::none_of(user, absl::ascii_iscntrl);
 }
 
 }  // namespace onehop::store::contacts

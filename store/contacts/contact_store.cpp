@@ -21,7 +21,8 @@ Position start_of(const std::string& list, const PageRequest& request) {
 }
 
 [[noreturn]] void refuse_expired() {
-  throw Error(Failure::sync_expired, "the changes since then are no longer kept: sync afresh, without `since`");
+  throw Error(Failure::sync_expired,
+              "the changes since then are no longer kept: sync afresh, without `since`");
 }
 
 // The normalised identifiers of each contact, for as many as make a page.
@@ -45,7 +46,8 @@ std::vector<std::set<std::string>> identifiers_of(const std::vector<Contact>& co
 
 // As a Future, so that a client who hangs up cannot stop it between its commit and its rows.
 Task<std::vector<Edit>> ContactStore::write(const std::string& user, const Request& request) {
-  const async::Future<std::vector<Edit>> writing(database_.session.executor(), turns_.run(user, stores_.write(user, request)));
+  const async::Future<std::vector<Edit>> writing(database_.session.executor(),
+                                                 turns_.run(user, stores_.write(user, request)));
   co_return co_await writing.get();
 }
 
@@ -101,8 +103,8 @@ Task<Feed> ContactStore::changes(std::string user, PageRequest request) {
   const net::WriteTime now = database_.session.timestamps().now();
   Source& source = *co_await stores_.source();
   // The head is read before the contacts, so what changes while they are listed comes afterwards.
-  Cursor cursor =
-      request.cursor ? Cursor::decode(name, *request.cursor) : Cursor{Position(), co_await source.head(user), now};
+  Cursor cursor = request.cursor ? Cursor::decode(name, *request.cursor)
+                                 : Cursor{Position(), co_await source.head(user), now};
   if (cursor.issued < floor<net::WriteTime::duration>(now - stores_.options().change_retention))
     refuse_expired();
 
@@ -126,8 +128,8 @@ Task<Feed> ContactStore::changes(std::string user, PageRequest request) {
 Task<bool> ContactStore::read_changes(Source& source, const std::string& user, Cursor& cursor,
                                       std::size_t limit, std::vector<FeedItem>& items) {
   const Head head = co_await source.head(user);
-  // SQL may have told of a change that is still on its way here. After the cut-over, such a cursor can only be
-  // from before a backup was restored.
+  // SQL may have told of a change that is still on its way here. After the cut-over, such a cursor can only
+  // be from before a backup was restored.
   if (head.sequence < cursor.seen.sequence && co_await stores_.phase() == Phase::cassandra) refuse_expired();
   if (head.sequence <= cursor.seen.sequence) co_return false;
 
@@ -151,8 +153,8 @@ Task<Page<Match>> ContactStore::matches(std::string user, PageRequest request) {
   const Position from = start_of(name, request);
   const std::string region = co_await region_of(user);
   Source& source = *co_await stores_.source();
-  const Slice slice =
-      co_await source.list(user, Search(), {"", from.id}, std::clamp<std::size_t>(request.limit * 5, 50, 1000));
+  const Slice slice = co_await source.list(user, Search(), {"", from.id},
+                                           std::clamp<std::size_t>(request.limit * 5, 50, 1000));
   const auto identifiers =
       co_await async::offload(cpu_pool(), [&] { return identifiers_of(slice.contacts, region); });
 

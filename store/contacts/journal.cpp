@@ -36,7 +36,8 @@ Task<std::vector<Edit>> Journal::write(const std::string& user, const Request& r
       const net::WriteTime now = database_.write_time();
       if (!edit.before) edit.after->id = ContactId::generate(now);
       size += (edit.after ? 1 : 0) - (edit.before ? 1 : 0);
-      changes.push_back(head.advance(now, edit.latest().id, Effect::of(edit, Effect::Extent::changed_fields)));
+      changes.push_back(
+          head.advance(now, edit.latest().id, Effect::of(edit, Effect::Extent::changed_fields)));
     }
     changes.front().writer = random_number();
     if (!co_await commit(user, book, changes, size, deadline)) continue;
@@ -95,7 +96,8 @@ Task<> Journal::forget_last_write(const std::string& user) {
 Task<std::vector<Contact>> Journal::targets(const std::string& user, const Request& request) const {
   Slice slice{.next = Position()};
   if (request.target) {
-    if (auto contact = co_await rows_.get(user, *request.target)) slice.contacts.push_back(std::move(*contact));
+    if (auto contact = co_await rows_.get(user, *request.target))
+      slice.contacts.push_back(std::move(*contact));
   }
   while (request.everything && slice.contacts.empty() && slice.next)
     slice = co_await rows_.list(user, Search(), *slice.next, targets_per_write);

@@ -65,8 +65,9 @@ class Journal final : public Source {
       database_, "SELECT pending FROM $.contact_books WHERE user = ?"};
   ConditionalWrite<std::int64_t, std::optional<std::int64_t>, std::string_view, std::string_view,
                    cql::Nullable<std::int64_t>>
-      commit_{database_,
-              "UPDATE $.contact_books SET committed = ?, size = ?, pending = ? WHERE user = ? IF committed = ?"};
+      commit_{
+          database_,
+          "UPDATE $.contact_books SET committed = ?, size = ?, pending = ? WHERE user = ? IF committed = ?"};
   Write<std::int64_t, std::string_view> mark_{database_,
                                               "UPDATE $.contact_books SET applied = ? WHERE user = ?"};
 };

@@ -33,8 +33,9 @@ Head head_of(const SqlResult& result) {
 std::string Legacy::qualify(std::string_view text) const {
   std::string qualified(text);
   for (const std::string name : {"state", "heads", "changes", "extras"}) {
-    boost::replace_all(qualified, "$." + name,
-                       sql_identifier(fmt::format("onehop_{}_{}", database_.instance.options.keyspace, name)));
+    boost::replace_all(
+        qualified, "$." + name,
+        sql_identifier(fmt::format("onehop_{}_{}", database_.instance.options.keyspace, name)));
   }
   return qualified;
 }
@@ -55,16 +56,18 @@ Task<> Legacy::open(Phase known) {
     sql.run(qualify("BEGIN; SELECT pg_advisory_xact_lock(hashtext('$.heads'))"));
     if (sql.run(qualify("SELECT to_regclass('$.state')")).is_null(0, 0)) {
       if (known != Phase::sql) {
-        throw Error(Failure::legacy_misconfigured,
-                    qualify("contacts.sql.url is not the database that is being migrated: it has no $.state"));
+        throw Error(
+            Failure::legacy_misconfigured,
+            qualify("contacts.sql.url is not the database that is being migrated: it has no $.state"));
       }
       sql.run(qualify(create_tables));
     }
     return sql.run(qualify("COMMIT; SELECT phase, floor(extract(epoch FROM began) * 1000) FROM $.state"));
   });
   if (phase_named(state.text(0, 0)) > after(known)) {
-    throw Error(Failure::legacy_misconfigured,
-                qualify("$.state is left from the migration to another keyspace of this name: choose a new name"));
+    throw Error(
+        Failure::legacy_misconfigured,
+        qualify("$.state is left from the migration to another keyspace of this name: choose a new name"));
   }
   if (!table_) {
     table_.emplace(std::move(mapping), qualify("$.extras"),
@@ -76,7 +79,8 @@ Task<> Legacy::open(Phase known) {
 Task<> Legacy::set_phase(Phase phase) {
   // What follows a return to SQL alone starts from empty tables, and must not meet older writes.
   const std::string change = fmt::format(
-      "BEGIN; SET LOCAL lock_timeout = '1s'; LOCK $.state IN EXCLUSIVE MODE; UPDATE $.state SET phase = '{}'; {}"
+      "BEGIN; SET LOCAL lock_timeout = '1s'; LOCK $.state IN EXCLUSIVE MODE; UPDATE $.state SET phase = "
+      "'{}'; {}"
       "COMMIT",
       name_of(phase),
       phase == Phase::sql ? "UPDATE $.changes SET effect = NULL WHERE pending AND effect IS NOT NULL; " : "");
@@ -114,9 +118,10 @@ Task<Legacy::Written> Legacy::write(const std::string& user, const Request& requ
       if (edit.before == edit.after) continue;
       if (!request.everything) table_->write(sql, user, edit, key ? std::optional(++*key) : std::nullopt);
       // The whole row, because the backfill may not have come to it yet.
-      changes.push_back(head.advance(
-          now, edit.latest().id,
-          written.phase == Phase::sql ? std::nullopt : std::optional(Effect::of(edit, Effect::Extent::whole_row))));
+      changes.push_back(head.advance(now, edit.latest().id,
+                                     written.phase == Phase::sql
+                                         ? std::nullopt
+                                         : std::optional(Effect::of(edit, Effect::Extent::whole_row))));
     }
     if (request.everything) table_->erase_all(sql, user);
     if (request.everything || !changes.empty()) commit(sql, user, changes);
@@ -145,7 +150,8 @@ Task<> Legacy::rewrite(const std::string& user, const std::map<ContactId, std::s
 }
 
 Phase Legacy::begin(SqlConnection& sql) const {
-  const SqlResult state = sql.run(qualify("BEGIN; LOCK $.state IN ROW SHARE MODE; SELECT phase FROM $.state"));
+  const SqlResult state =
+      sql.run(qualify("BEGIN; LOCK $.state IN ROW SHARE MODE; SELECT phase FROM $.state"));
   return phase_named(state.text(0, 0)).value();
 }
 
@@ -213,7 +219,8 @@ Task<Slice> Legacy::list(const std::string& user, const Search& search, Position
     if (!table_->holds(sql, user)) return slice;
     std::map<Position, Contact> passing;
     for (Contact& contact : table_->read(sql, user, std::nullopt).take(user)) {
-      if (auto place = search.place(contact); place >= from) passing.emplace(std::move(*place), std::move(contact));
+      if (auto place = search.place(contact); place >= from)
+        passing.emplace(std::move(*place), std::move(contact));
     }
     for (auto& [place, contact] : passing) {
       if (!slice.take(place, std::move(contact), limit)) break;
@@ -226,12 +233,13 @@ Task<Head> Legacy::head(const std::string& user) {
   co_return head_of(co_await run("SELECT sequence, time FROM $.heads WHERE owner = $1", {user}));
 }
 
-Task<std::vector<Change>> Legacy::changes(const std::string& user, Head after, Head until, std::size_t limit) {
-  const SqlResult result = co_await run(R"(
+Task<std::vector<Change>> Legacy::changes(const std::string& user, Head after, Head until,
+                                          std::size_t limit) {
+  const SqlResult result = co_await run(
+      R"(
       SELECT sequence, time, id FROM $.changes
       WHERE owner = $1 AND sequence > $2 AND sequence <= $3 ORDER BY sequence LIMIT $4)",
-                                        {user, std::to_string(after.sequence), std::to_string(until.sequence),
-                                         std::to_string(limit)});
+      {user, std::to_string(after.sequence), std::to_string(until.sequence), std::to_string(limit)});
   std::vector<Change> changes;
   for (int row = 0; row < result.rows(); ++row) changes.push_back(change_of(result, row));
   co_return changes;

@@ -32,7 +32,8 @@ std::string reading(const Column& column, std::size_t slot) {
 
 // A cast cuts a text to the column's width.
 std::string writing(const Column& column, std::size_t slot, std::size_t parameter) {
-  if (slot == modified_slot) return fmt::format("to_timestamp(${}::numeric / 1000)::{}", parameter, column.type);
+  if (slot == modified_slot)
+    return fmt::format("to_timestamp(${}::numeric / 1000)::{}", parameter, column.type);
   return fmt::format("${}::{}", parameter, column.type);
 }
 
@@ -54,8 +55,8 @@ SqlValue share_of(SqlConnection& sql, const Column& column, std::size_t slot,
   if (column.kind == Kind::array) share = sql_array({rest.begin(), rest.end()});
   if (column.kind == Kind::json) share = json::serialize(json::value_from(Values(rest.begin(), rest.end())));
   rest = rest.subspan(column.holds_list() ? rest.size() : 1);
-  const bool sure = column.kind == Kind::text ||
-                    (column.kind == Kind::time && (slot == birthday || slot == modified_slot));
+  const bool sure =
+      column.kind == Kind::text || (column.kind == Kind::time && (slot == birthday || slot == modified_slot));
   if (sure || sql.attempt("SELECT " + writing(column, slot, 1), {share})) return share;
   return std::nullopt;
 }
@@ -112,12 +113,12 @@ std::size_t LegacyTable::count(SqlConnection& sql, const std::string& user) cons
 
 LegacyRows LegacyTable::select(SqlConnection& sql, const std::string& condition,
                                const SqlValues& values) const {
-  const SqlResult result = sql.run(fmt::format(R"(
+  const SqlResult result = sql.run(
+      fmt::format(R"(
       SELECT t.{0}::text, (SELECT x.fields FROM {1} x WHERE x.id = t.{2} AND x.owner = t.{0}::text), {3}
       FROM {4} t WHERE {5})",
-                                               mapping_.user.quoted(), extras_, mapping_.id.quoted(), columns_,
-                                               mapping_.table, condition),
-                                   values);
+                  mapping_.user.quoted(), extras_, mapping_.id.quoted(), columns_, mapping_.table, condition),
+      values);
   LegacyRows rows;
   for (int row = 0; row < result.rows(); ++row) {
     Slots slots = slots_of(result, row);
@@ -129,7 +130,8 @@ LegacyRows LegacyTable::select(SqlConnection& sql, const std::string& condition,
         slots[slot] = json::value_to<Values>(extra->at("value"));
       if (slot != modified_slot) contact.values[slot] = std::move(slots[slot]);
     }
-    if (std::int64_t time = 0; !slots[modified_slot].empty() && absl::SimpleAtoi(slots[modified_slot][0], &time))
+    if (std::int64_t time = 0;
+        !slots[modified_slot].empty() && absl::SimpleAtoi(slots[modified_slot][0], &time))
       contact.modified = cql::Timestamp(std::chrono::milliseconds(time));
 
     const std::string user(result.text(row, 0));
@@ -137,7 +139,8 @@ LegacyRows LegacyTable::select(SqlConnection& sql, const std::string& condition,
     if (!is_user_name(user)) fault = "its user is not 1 to 255 bytes of UTF-8 without control characters";
     if (result.is_null(row, id_column)) fault = "it has no key";
     if (fault) {
-      rows.faults.push_back(fmt::format("row {} of user {:?}: {}", result.text(row, id_column), user, *fault));
+      rows.faults.push_back(
+          fmt::format("row {} of user {:?}: {}", result.text(row, id_column), user, *fault));
     } else {
       rows.by_user[user].push_back(std::move(contact));
     }
@@ -164,8 +167,9 @@ void LegacyTable::write(SqlConnection& sql, const std::string& user, Edit& edit,
   SqlValues values{user};
   if (edit.before) values.insert(values.end(), {user, edit.before->id.text()});
   if (!edit.after) {
-    sql.run(fmt::format("WITH x AS (DELETE FROM {} WHERE owner = $2 AND id = $3::bigint) DELETE FROM {} t WHERE {}",
-                        extras_, mapping_.table, this_row),
+    sql.run(fmt::format(
+                "WITH x AS (DELETE FROM {} WHERE owner = $2 AND id = $3::bigint) DELETE FROM {} t WHERE {}",
+                extras_, mapping_.table, this_row),
             values);
     return;
   }
@@ -189,11 +193,11 @@ void LegacyTable::write(SqlConnection& sql, const std::string& user, Edit& edit,
       terms.push_back(writing(column, slot, values.size()));
     }
   }
-  const std::string statement =
-      edit.before ? fmt::format("UPDATE {} t SET ({}) = ROW ({}) WHERE {}", mapping_.table, fmt::join(names, ", "),
-                                fmt::join(terms, ", "), this_row)
-                  : fmt::format("INSERT INTO {} AS t ({}) VALUES ({})", mapping_.table, fmt::join(names, ", "),
-                                fmt::join(terms, ", "));
+  const std::string statement = edit.before
+                                    ? fmt::format("UPDATE {} t SET ({}) = ROW ({}) WHERE {}", mapping_.table,
+                                                  fmt::join(names, ", "), fmt::join(terms, ", "), this_row)
+                                    : fmt::format("INSERT INTO {} AS t ({}) VALUES ({})", mapping_.table,
+                                                  fmt::join(names, ", "), fmt::join(terms, ", "));
   const SqlResult stored = sql.run(fmt::format("{} RETURNING NULL, NULL, {}", statement, columns_), values);
   if (stored.rows() != 1) throw Error(Failure::legacy_refused, "the legacy table did not take the row");
   edit.after->id = ContactId::of_number(stored.number(0, id_column));
@@ -205,9 +209,11 @@ void LegacyTable::keep_extras(SqlConnection& sql, const std::string& user, const
   json::object extras;
   for (std::size_t slot = 0; slot < slot_count; ++slot) {
     if (const Values wanted = values_of(*edit.after, slot); wanted != stored[slot])
-      extras[slot_name(slot)] = {{"value", json::value_from(wanted)}, {"columns", json::value_from(stored[slot])}};
+      extras[slot_name(slot)] = {{"value", json::value_from(wanted)},
+                                 {"columns", json::value_from(stored[slot])}};
   }
-  sql.run(fmt::format("INSERT INTO {} VALUES ($1, $2, $3) ON CONFLICT (id, owner) DO UPDATE SET fields = $3", extras_),
+  sql.run(fmt::format("INSERT INTO {} VALUES ($1, $2, $3) ON CONFLICT (id, owner) DO UPDATE SET fields = $3",
+                      extras_),
           {edit.after->id.text(), user, json::serialize(extras)});
 }
 

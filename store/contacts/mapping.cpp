@@ -45,8 +45,7 @@ std::string find_table(SqlConnection& sql, const std::string& name) {
 
 class Inspector {
  public:
-  Inspector(SqlConnection& sql, const SqlOptions& options)
-      : mapping_{find_table(sql, options.table)} {
+  Inspector(SqlConnection& sql, const SqlOptions& options) : mapping_{find_table(sql, options.table)} {
     const SqlResult rows = sql.run(select_columns, {mapping_.table});
     for (int row = 0; row < rows.rows(); ++row) {
       columns_.push_back({std::string(rows.text(row, 0)), std::string(rows.text(row, 1)),
@@ -74,7 +73,8 @@ class Inspector {
   const Column* find(const std::string& name) const {
     auto column = std::ranges::find(columns_, name, &Column::name);
     if (column == columns_.end())
-      column = std::ranges::find_if(columns_, [&](const Column& c) { return absl::EqualsIgnoreCase(c.name, name); });
+      column = std::ranges::find_if(columns_,
+                                    [&](const Column& c) { return absl::EqualsIgnoreCase(c.name, name); });
     return column == columns_.end() ? nullptr : &*column;
   }
 
@@ -114,7 +114,8 @@ class Inspector {
       claim(setting, setting);
     for (const Column& column : mapping_.slots[slot] = chosen_[setting]) {
       if (!suits(slot, column))
-        refuse("contacts.sql.columns.{}: column '{}' is {}, which cannot hold it", setting, column.name, column.type);
+        refuse("contacts.sql.columns.{}: column '{}' is {}, which cannot hold it", setting, column.name,
+               column.type);
     }
   }
 
@@ -124,15 +125,17 @@ class Inspector {
       if (claimed_.contains(column.name)) continue;
       unmapped.emplace_back(column.name);
       if (column.required && !column.has_default) {
-        mapping_.warnings.push_back(fmt::format(
-            "column '{}' is NOT NULL, has no default and is not mapped, so no contact can be created before the "
-            "cut-over",
-            column.name));
+        mapping_.warnings.push_back(
+            fmt::format("column '{}' is NOT NULL, has no default and is not mapped, so no contact can be "
+                        "created before the "
+                        "cut-over",
+                        column.name));
       }
     }
     if (unmapped.empty()) return;
-    mapping_.warnings.push_back(fmt::format("nothing maps these columns of {}, so they will not be copied: {}",
-                                            mapping_.table, fmt::join(unmapped, ", ")));
+    mapping_.warnings.push_back(
+        fmt::format("nothing maps these columns of {}, so they will not be copied: {}", mapping_.table,
+                    fmt::join(unmapped, ", ")));
   }
 
   Mapping mapping_;

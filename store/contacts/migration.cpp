@@ -30,7 +30,8 @@ Task<MigrationState> current_state(Stores& stores) {
 }
 
 Task<> warn_of_mapping(Stores& stores) {
-  for (const std::string& warning : (co_await stores.legacy().inspect()).warnings) spdlog::warn("{}", warning);
+  for (const std::string& warning : (co_await stores.legacy().inspect()).warnings)
+    spdlog::warn("{}", warning);
 }
 
 std::string next_step(const MigrationState& state, Phase in_sql) {
@@ -53,8 +54,8 @@ void check_step(const MigrationState& state, Phase in_sql, Phase target) {
   if (!state.verified) refuse("the copy has not been verified: run `onehop migrate contacts verify`");
 }
 
-// Other programs may have changed the table since an earlier stretch of dual writing, and a backfill could not
-// overwrite what that left.
+// Other programs may have changed the table since an earlier stretch of dual writing, and a backfill could
+// not overwrite what that left.
 Task<> begin_dual_writes(Stores& stores, const MigrationState& state) {
   Database& database = stores.database();
   if (state.past) {
@@ -99,7 +100,8 @@ Task<std::string> migration_status(Stores& stores) {
   text += fmt::format("table:    {}\ncolumns:  id = {}, user = {}", mapping.table, mapping.id.name,
                       mapping.user.name);
   for (std::size_t slot = 0; slot < slot_count; ++slot) {
-    for (const Column& column : mapping.slots[slot]) text += fmt::format(", {} = {}", slot_name(slot), column.name);
+    for (const Column& column : mapping.slots[slot])
+      text += fmt::format(", {} = {}", slot_name(slot), column.name);
   }
   for (const std::string& warning : mapping.warnings) text += "\nwarning:  " + warning;
   if (state.phase != Phase::sql) {
@@ -148,7 +150,8 @@ Task<MigrationState> expect_dual_writes(Stores& stores) {
   co_return state;
 }
 
-Task<> amend(Stores& stores, const MigrationState& begun, const std::function<void(MigrationState&)>& change) {
+Task<> amend(Stores& stores, const MigrationState& begun,
+             const std::function<void(MigrationState&)>& change) {
   co_await stores.change_state([&](std::optional<MigrationState> state) {
     if (state.value().past != begun.past || state->phase == Phase::sql || state->phase == Phase::cassandra)
       refuse("the phase has been changed meanwhile: see `onehop migrate contacts status`");
@@ -160,8 +163,9 @@ Task<> amend(Stores& stores, const MigrationState& begun, const std::function<vo
 Task<std::vector<UserRange>> UserRanges::next() {
   const Mapping& mapping = stores_.legacy().table().mapping();
   const SqlResult users = co_await stores_.legacy().pool().run(
-      fmt::format("SELECT t.{0}::text, count(*) FROM {1} t WHERE t.{0} {2} GROUP BY t.{0} ORDER BY t.{0} LIMIT {3}",
-                  mapping.user.quoted(), mapping.table, after_ ? "> $1" : "IS NOT NULL", users_per_page),
+      fmt::format(
+          "SELECT t.{0}::text, count(*) FROM {1} t WHERE t.{0} {2} GROUP BY t.{0} ORDER BY t.{0} LIMIT {3}",
+          mapping.user.quoted(), mapping.table, after_ ? "> $1" : "IS NOT NULL", users_per_page),
       after_ ? SqlValues{after_} : SqlValues());
   std::vector<UserRange> ranges;
   for (int row = 0; row < users.rows(); ++row) {
@@ -187,7 +191,8 @@ void Findings::add(std::string line) {
 }
 
 std::string Findings::text() const {
-  return count_ <= findings_shown ? shown_ : fmt::format("{}\n  and {} more", shown_, count_ - findings_shown);
+  return count_ <= findings_shown ? shown_
+                                  : fmt::format("{}\n  and {} more", shown_, count_ - findings_shown);
 }
 
 }  // namespace onehop::store::contacts

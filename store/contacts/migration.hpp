@@ -1,5 +1,5 @@
-// The commands of `onehop migrate contacts`. Each checks the table and its columns before it changes anything,
-// and throws with what the operator must do.
+// The commands of `onehop migrate contacts`. Each checks the table and its columns before it changes
+// anything, and throws with what the operator must do.
 #pragma once
 
 #include "onehop/store/contacts/stores.hpp"

@@ -17,12 +17,13 @@ Task<> Outbox::mirror(const std::string& user) {
     const SqlResult pending = co_await legacy_.run(R"(
         SELECT sequence, time, id, encode(effect, 'hex') FROM $.changes
         WHERE owner = $1 AND pending ORDER BY sequence LIMIT $2)",
-                                           {user, std::to_string(changes_per_step)});
+                                                   {user, std::to_string(changes_per_step)});
     std::vector<Change> changes;
     SqlValues sequences;
     for (int row = 0; row < pending.rows(); ++row) {
       Change& change = changes.emplace_back(Legacy::change_of(pending, row));
-      if (!pending.is_null(row, 3)) change.effect = Effect::unpack(change.id, *from_hex(pending.text(row, 3)));
+      if (!pending.is_null(row, 3))
+        change.effect = Effect::unpack(change.id, *from_hex(pending.text(row, 3)));
       sequences.emplace_back(pending.text(row, 0));
     }
     if (changes.empty()) co_return;
@@ -31,16 +32,16 @@ Task<> Outbox::mirror(const std::string& user) {
     co_await legacy_.run(R"(
         UPDATE $.changes SET pending = false, effect = NULL WHERE owner = $1 AND sequence IN (
           SELECT sequence FROM $.changes WHERE owner = $1 AND sequence = ANY ($2) ORDER BY sequence FOR UPDATE))",
-                 {user, sql_array(sequences)});
+                         {user, sql_array(sequences)});
     more = pending.rows() == changes_per_step;
   }
 }
 
 Task<> Outbox::mirror_all() {
   for (std::vector<std::string> users{""}; !users.empty();) {
-    const SqlResult page =
-        co_await legacy_.run("SELECT DISTINCT owner FROM $.changes WHERE pending AND owner > $1 ORDER BY owner LIMIT $2",
-                     {users.back(), std::to_string(users_per_step)});
+    const SqlResult page = co_await legacy_.run(
+        "SELECT DISTINCT owner FROM $.changes WHERE pending AND owner > $1 ORDER BY owner LIMIT $2",
+        {users.back(), std::to_string(users_per_step)});
     users.clear();
     for (int row = 0; row < page.rows(); ++row) users.emplace_back(page.text(row, 0));
     co_await in_parallel(users_at_once, users.size(), [&](std::size_t i) { return mirror(users[i]); });
@@ -53,7 +54,7 @@ Task<> Outbox::forget_before(net::WriteTime oldest) {
       DELETE FROM $.changes WHERE ctid = ANY (ARRAY (
         SELECT c.ctid FROM $.changes c JOIN $.heads h USING (owner)
         WHERE c.time < $1 AND effect IS NULL AND (NOT pending OR c.sequence < h.sequence) LIMIT 100000)))",
-               {std::to_string(oldest.time_since_epoch().count())});
+                       {std::to_string(oldest.time_since_epoch().count())});
 }
 
 }  // namespace onehop::store::contacts

@@ -5,8 +5,8 @@
 
 namespace onehop::store::contacts {
 
-// Brings the changes that SQL has committed to Cassandra, each user's in order. Any number of instances may do
-// so at once.
+// Brings the changes that SQL has committed to Cassandra, each user's in order. Any number of instances may
+// do so at once.
 class Outbox {
  public:
   Outbox(Legacy& legacy, const Journal& journal) : legacy_(legacy), journal_(journal) {}

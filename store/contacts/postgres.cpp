@@ -126,9 +126,10 @@ SqlResult SqlConnection::run(const std::string& text, const SqlValues& values) {
   PGconn* connection = connection_.get();
   std::vector<const char*> pointers;
   for (const SqlValue& value : values) pointers.push_back(value ? value->c_str() : nullptr);
-  const int sent = values.empty() ? PQsendQuery(connection, text.c_str())
-                                  : PQsendQueryParams(connection, text.c_str(), static_cast<int>(values.size()),
-                                                      nullptr, pointers.data(), nullptr, nullptr, 0);
+  const int sent = values.empty()
+                       ? PQsendQuery(connection, text.c_str())
+                       : PQsendQueryParams(connection, text.c_str(), static_cast<int>(values.size()), nullptr,
+                                           pointers.data(), nullptr, nullptr, 0);
   if (sent == 0) fail_lost();
 
   std::optional<SqlResult> last;
@@ -145,7 +146,8 @@ SqlResult SqlConnection::run(const std::string& text, const SqlValues& values) {
 
 void SqlConnection::await_input(Instant deadline) const {
   while (PQisBusy(connection_.get()) == 1) {
-    if (Clock::now() > deadline) throw Error(Failure::legacy_unavailable, "PostgreSQL did not answer in time");
+    if (Clock::now() > deadline)
+      throw Error(Failure::legacy_unavailable, "PostgreSQL did not answer in time");
     pollfd socket{PQsocket(connection_.get()), POLLIN, 0};
     ::poll(&socket, 1, 1000);
     if (PQconsumeInput(connection_.get()) == 0) fail_lost();

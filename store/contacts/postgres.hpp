@@ -1,4 +1,5 @@
-// libpq, on threads of its own. Every failure is an Error, and none quotes the URL, which may hold a password.
+// libpq, on threads of its own. Every failure is an Error, and none quotes the URL, which may hold a
+// password.
 #pragma once
 
 #include <mutex>

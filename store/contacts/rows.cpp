@@ -62,8 +62,9 @@ std::int32_t month_of(net::WriteTime time) {
 
 Rows::LookupTable::LookupTable(const Database& database, std::string_view name)
     : put(database,
-          fmt::format("UPDATE $.{} USING TIMESTAMP ? AND TTL ? SET copy = ? WHERE user = ? AND key = ? AND id = ?",
-                      name)),
+          fmt::format(
+              "UPDATE $.{} USING TIMESTAMP ? AND TTL ? SET copy = ? WHERE user = ? AND key = ? AND id = ?",
+              name)),
       range(database, fmt::format("SELECT key, id, copy FROM $.{} "
                                   "WHERE user = ? AND (key, id) >= (?, ?) AND (key, id) < (?, ?) LIMIT ?",
                                   name)),
@@ -151,11 +152,9 @@ Contact Rows::contact_of(Original row) {
       return cell ? Values{std::move(*cell)} : Values();
     }
   };
-  return std::apply(
-      [&](ContactId& id, cql::Timestamp modified, auto&... cell) {
-        return Contact{std::move(id), modified, {values_of(cell)...}};
-      },
-      row);
+  return std::apply([&](ContactId& id, cql::Timestamp modified,
+                        auto&... cell) { return Contact{std::move(id), modified, {values_of(cell)...}}; },
+                    row);
 }
 
 Task<std::optional<Contact>> Rows::get(const std::string& user, const ContactId& id) const {
@@ -187,7 +186,8 @@ Task<std::vector<Contact>> Rows::copies(const std::string& user, std::span<const
   co_return contacts;
 }
 
-Task<Slice> Rows::list(const std::string& user, const Search& search, Position from, std::size_t limit) const {
+Task<Slice> Rows::list(const std::string& user, const Search& search, Position from,
+                       std::size_t limit) const {
   Slice slice{.next = std::max(std::move(from), Position{search.first_key()})};
   const std::string end = search.end_key();
   for (std::size_t reads = 0; reads < reads_per_slice && slice.next && slice.next->key < end; ++reads) {

@@ -14,7 +14,8 @@
 
 namespace onehop::store::contacts {
 
-// From reading a change to writing it. Far below gc_grace_seconds, so that whatever overtook it is still there.
+// From reading a change to writing it. Far below gc_grace_seconds, so that whatever overtook it is still
+// there.
 inline constexpr Duration longest_flight = std::chrono::minutes(10);
 
 std::int32_t month_of(net::WriteTime time);

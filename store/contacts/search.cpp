@@ -9,9 +9,8 @@ constexpr std::size_t longest_key = 64;  // Cursors hold one.
 constexpr std::size_t largest_slice = 2 << 20;
 
 constexpr std::pair<Field, Lookup> filed_fields[] = {
-    {first_name, Lookup::by_name},   {last_name, Lookup::by_name},
-    {profiles, Lookup::by_profile},  {linked_user, Lookup::by_linked_user},
-    {phones, Lookup::by_identifier}, {emails, Lookup::by_identifier}};
+    {first_name, Lookup::by_name},         {last_name, Lookup::by_name},    {profiles, Lookup::by_profile},
+    {linked_user, Lookup::by_linked_user}, {phones, Lookup::by_identifier}, {emails, Lookup::by_identifier}};
 
 std::string key_for(Lookup lookup, const std::string& text) {
   const std::string key = lookup == Lookup::by_name         ? fold_name(text)
@@ -69,7 +68,8 @@ std::optional<std::string> Search::passing_key(const Condition& condition, const
     if (lookup != condition.lookup) continue;
     for (const std::string& text : contact[field]) {
       const std::string ours = comparable(lookup, text);
-      if (lookup == Lookup::by_name ? !ours.starts_with(condition.wanted) : ours != condition.wanted) continue;
+      if (lookup == Lookup::by_name ? !ours.starts_with(condition.wanted) : ours != condition.wanted)
+        continue;
       if (std::string key = key_for(lookup, text); !least || key < *least) least = std::move(key);
     }
   }

@@ -9,9 +9,9 @@ namespace onehop::store::contacts {
 
 // Stored by number. From the one that narrows a search least to the one that narrows it most.
 enum class Lookup : std::int8_t { by_user, by_name, by_profile, by_linked_user, by_identifier };
-inline constexpr std::array<std::string_view, 5> lookup_tables{"contacts_by_user", "contacts_by_name",
-                                                               "contacts_by_profile", "contacts_by_linked_user",
-                                                               "contacts_by_identifier"};
+inline constexpr std::array<std::string_view, 5> lookup_tables{
+    "contacts_by_user", "contacts_by_name", "contacts_by_profile", "contacts_by_linked_user",
+    "contacts_by_identifier"};
 
 struct LookupKey {
   Lookup lookup;

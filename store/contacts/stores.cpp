@@ -33,8 +33,9 @@ Task<> tend_outbox(Stores& stores) {
     } catch (const boost::system::system_error&) {
       throw;  // It was cancelled.
     } catch (const std::exception& error) {
-      const std::string reason =
-          dynamic_cast<const net::Error*>(&error) != nullptr ? net::without_values(error.what()) : error.what();
+      const std::string reason(dynamic_cast<const net::Error*>(&error) != nullptr
+                                   ? net::without_values(error.what())
+                                   : error.what());
       if (std::exchange(trouble, reason) != reason) spdlog::error("contacts: {}", reason);
     }
   }
@@ -150,9 +151,8 @@ Task<MigrationState> Stores::change_state(StateChange change) const {
 
 Job outbox_job(Options options) {
   // Writes that a cancelled job leaves behind use its statements until the session has closed.
-  return [options = std::move(options), stores = std::make_shared<std::optional<Stores>>()](Database& database) {
-    return tend_outbox(stores->emplace(database, options));
-  };
+  return [options = std::move(options), stores = std::make_shared<std::optional<Stores>>()](
+             Database& database) { return tend_outbox(stores->emplace(database, options)); };
 }
 
 }  // namespace onehop::store::contacts

@@ -43,8 +43,8 @@ class Stores {
   Outbox outbox() { return {legacy(), journal_}; }
 
  private:
-  using StateRow = std::tuple<std::string, bool, std::optional<net::WriteTime>, std::int64_t, bool, bool,
-                              std::int64_t>;
+  using StateRow =
+      std::tuple<std::string, bool, std::optional<net::WriteTime>, std::int64_t, bool, bool, std::int64_t>;
 
   static MigrationState state_of(const StateRow& row);
   Task<Phase> read_phase();

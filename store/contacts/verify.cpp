@@ -1,5 +1,5 @@
-// Compares the stores while both are being written. A first look is quick and takes no care; whatever it finds
-// is looked at again, leaving out the contacts that changed meanwhile.
+// Compares the stores while both are being written. A first look is quick and takes no care; whatever it
+// finds is looked at again, leaving out the contacts that changed meanwhile.
 #include <fmt/ranges.h>
 
 #include "onehop/store/contacts/comparison.hpp"
@@ -27,7 +27,8 @@ class Verifier {
     co_await walk_feed();
 
     const bool agree = found_.count() == repaired_;
-    co_await amend(stores_, state, [&](MigrationState& stored) { stored.verified = agree && state.backfilled; });
+    co_await amend(stores_, state,
+                   [&](MigrationState& stored) { stored.verified = agree && state.backfilled; });
     std::string summary = fmt::format("{} contacts compared: {} differences{}{}", compared_, found_.count(),
                                       repair_ ? fmt::format(", {} repaired", repaired_) : "", found_.text());
     if (bad_rows_.count() > 0) summary += "\nthese cannot be copied, and are left out:" + bad_rows_.text();
@@ -41,7 +42,8 @@ class Verifier {
     UserRanges pages(stores_, contacts_per_range);
     total_ = co_await pages.estimate_contacts();
     for (std::vector<UserRange> ranges; !(ranges = co_await pages.next()).empty();) {
-      co_await in_parallel(ranges_at_once, ranges.size(), [&](std::size_t i) { return check_range(ranges[i]); });
+      co_await in_parallel(ranges_at_once, ranges.size(),
+                           [&](std::size_t i) { return check_range(ranges[i]); });
       co_await amend(stores_, state, {});
     }
   }
@@ -90,7 +92,8 @@ class Verifier {
         SELECT u, id FROM unnest($1::text[], $2::text[], $3::bigint[]) v (u, id, number)
         WHERE (SELECT true FROM {} t WHERE t.{} = v.number AND t.{}::text = v.u LIMIT 1) IS NULL)",
                                             mapping.table, mapping.id.quoted(), mapping.user.quoted());
-    const Query<std::tuple<std::string, ContactId>()> select(stores_.database(), "SELECT user, id FROM $.contacts");
+    const Query<std::tuple<std::string, ContactId>()> select(stores_.database(),
+                                                             "SELECT user, id FROM $.contacts");
     std::uint64_t seen = 0;
     for (auto pager = select().pages(keys_per_page); const auto page = co_await pager.next();) {
       SqlValues users, ids, numbers;
@@ -119,8 +122,9 @@ class Verifier {
                                                    {user});
     const std::vector<Contact> contacts = (co_await legacy_.read(user, std::nullopt)).take(user);
     Differences differences = co_await compare(rows_, user, contacts, also);
-    const SqlResult moved = co_await legacy_.run("SELECT id FROM $.changes WHERE owner = $1 AND sequence > $2",
-                                                 {user, std::string(settled.text(0, 0))});
+    const SqlResult moved =
+        co_await legacy_.run("SELECT id FROM $.changes WHERE owner = $1 AND sequence > $2",
+                             {user, std::string(settled.text(0, 0))});
     for (int row = 0; row < moved.rows(); ++row) differences.erase(ContactId::parse(moved.text(row, 0)));
     co_return differences;
   }

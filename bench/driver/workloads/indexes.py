@@ -45,7 +45,7 @@ def _fill(server: Server, indexes: Sequence[Index]) -> None:
             client.fill(index)
 
 
-def _settle(server: Server) -> None:
+def settle(server: Server) -> None:
     """Moves the pairs to SSTables, and lets compactions and sweeps end."""
     cluster = server.stage.cluster
     cluster.flush(server.keyspace)
@@ -80,7 +80,7 @@ def _beside_motr(
     servers = {SUBJECT: Onehop(stage), MOTR: Gateway(stage)}
     for server in servers.values():
         _fill(server, indexes)
-    _settle(servers[SUBJECT])
+    settle(servers[SUBJECT])
     different = 50_000 if choose is _get else 1000
     return {
         name: _trial(server, indexes, choose, connections, different)
@@ -92,7 +92,7 @@ def _large_beside_small(large: Index, stage: Stage) -> Trials:
     server = Onehop(stage)
     small = Index("small", 1000, large.value_size)
     _fill(server, [large, small])
-    _settle(server)
+    settle(server)
     return {
         SUBJECT: _trial(server, [large], _next, 1),
         SMALL: _trial(server, [small], _next, 1),
@@ -103,7 +103,7 @@ def _swept_beside_fresh(shuffled: bool, stage: Stage) -> Trials:
     server = Onehop(stage)
     swept, fresh = Index("swept", 301_000), Index("fresh", 1000)
     _fill(server, [swept, fresh])
-    _settle(server)
+    settle(server)
     numbers = list(range(swept.pairs))
     if shuffled:
         random.Random(1).shuffle(numbers)
@@ -114,7 +114,7 @@ def _swept_beside_fresh(shuffled: bool, stage: Stage) -> Trials:
     cassandra = ("--cassandra", stage.cluster.contact.address)
     sweep = (stage.programs.own("onehop"), "sweep", "--keyspace", server.keyspace)
     output_of((*sweep, *cassandra), timeout=120)
-    _settle(server)  # A second file is enough for a levelled compaction.
+    settle(server)  # A second file is enough for a levelled compaction.
 
     def scan(held: Sequence[int], index: Index, chance: random.Random) -> Request:
         return index.whole(held, reverse=chance.random() < 0.5)
