@@ -18,6 +18,12 @@ void add_setting(CLI::App& command, std::vector<Override>& settings, const std::
   command.add_option_function<std::string>(flag, record, help)->type_name(type);
 }
 
+void add_rate(CLI::App& command, std::int64_t& rate, std::string_view things) {
+  command.add_option("--rate", rate, fmt::format("{} a second; 0 is no limit [{}]", things, rate))
+      ->type_name("N")
+      ->check(CLI::Range(0, 1'000'000'000).description(""));
+}
+
 class Parser {
  public:
   Parser() {
@@ -27,8 +33,7 @@ class Parser {
     add_token();
     add_maintenance();
     add_migrations();
-    program_.footer(fmt::format("Examples:\n  {}\n\n`onehop COMMAND --help` lists a command's options.",
-                                fmt::join(examples_, "\n  ")));
+    program_.footer(examples_from(0) + "\n\n`onehop COMMAND --help` lists a command's options.");
   }
 
   std::variant<CommandLine, int> parse(int argc, char** argv) {
@@ -79,19 +84,55 @@ class Parser {
   void add_migrations() {
     CLI::App& migrate = *program_.add_subcommand("migrate", "Bring data over from another system");
     migrate.require_subcommand(1);
-    const auto first_example = std::ssize(examples_);
+    const std::size_t first_example = examples_.size();
 
     CLI::App& rhq = add(migrate, "rhq", rhq_, "Copy RHQ's aggregates; may be run again",
                         "onehop migrate rhq --cassandra db1 --from-keyspace rhq");
     rhq.add_option("--from-keyspace", rhq_.keyspace, "RHQ's, in the same cluster")
         ->type_name("NAME")
         ->required();
-    rhq.add_option("--rate", rhq_.rate, "Aggregates a second; 0 is no limit [50000]")
-        ->type_name("N")
-        ->check(CLI::Range(0, 1'000'000'000).description(""));
+    add_rate(rhq, rhq_.rate, "Aggregates");
+    add_contacts_migration(migrate);
+    migrate.footer(examples_from(first_example));
+  }
 
-    migrate.footer(fmt::format("Examples:\n  {}",
-                               fmt::join(examples_.begin() + first_example, examples_.end(), "\n  ")));
+  void add_contacts_migration(CLI::App& migrate) {
+    CLI::App& contacts =
+        *migrate.add_subcommand("contacts", "Move contacts from PostgreSQL while they are being served");
+    contacts.require_subcommand(1);
+    const std::size_t first_example = examples_.size();
+
+    add(contacts, "status", status_, "Say where things stand, and what to run next",
+        "onehop migrate contacts status --config onehop.toml");
+
+    CLI::App& phase = add(contacts, "phase", phase_, "Take all instances one phase on, or back",
+                          "onehop migrate contacts phase dual --config onehop.toml");
+    const auto& phases = store::contacts::phase_names;
+    phase.add_option("name", phase_.name, "The phase to go to")
+        ->required()
+        ->check(CLI::IsMember(std::vector<std::string>(phases.begin(), phases.end())));
+    phase.add_flag("--yes", phase_.confirmed, "Confirm the last step, which cannot be undone");
+
+    CLI::App& backfill = add(contacts, "backfill", backfill_, "Copy the table; resumes where it left off",
+                             "onehop migrate contacts backfill --config onehop.toml --rate 2000");
+    add_rate(backfill, backfill_.rate, "Contacts");
+    backfill.add_flag("--from-start", backfill_.from_start, "Copy what earlier runs copied, too");
+    backfill.add_flag("--skip-bad-rows", backfill_.skip_bad_rows,
+                      "Leave behind the rows that cannot be copied");
+
+    CLI::App& verify =
+        add(contacts, "verify", verify_, "Compare the two stores, both ways and in every table",
+            "onehop migrate contacts verify --config onehop.toml --repair");
+    add_rate(verify, verify_.rate, "Contacts");
+    verify.add_flag("--repair", verify_.repair, "Make Cassandra agree with PostgreSQL");
+
+    contacts.footer(
+        "In order: status, phase dual, backfill, verify, phase read-cassandra, phase cassandra --yes\n\n" +
+        examples_from(first_example));
+  }
+
+  std::string examples_from(std::size_t first) const {
+    return fmt::format("Examples:\n  {}", fmt::join(std::span(examples_).subspan(first), "\n  "));
   }
 
   // If the command is chosen, `parsed` is the result.
@@ -139,6 +180,10 @@ class Parser {
   commands::Sweep sweep_;
   commands::Rollup rollup_;
   commands::MigrateRhq rhq_;
+  commands::ContactsStatus status_;
+  commands::ContactsPhase phase_;
+  commands::ContactsBackfill backfill_;
+  commands::ContactsVerify verify_;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <variant>
 
 #include "onehop/app/config.hpp"
+#include "onehop/store/contacts/migration.hpp"
 #include "onehop/store/series/rhq_migration.hpp"
 
 namespace onehop::app {
@@ -20,13 +21,21 @@ struct Gc {
 struct Sweep {};
 struct Rollup {};
 using MigrateRhq = store::series::RhqOptions;
+struct ContactsStatus {};
+struct ContactsPhase {
+  std::string name;
+  bool confirmed = false;
+};
+using ContactsBackfill = store::contacts::BackfillOptions;
+using ContactsVerify = store::contacts::VerifyOptions;
 
 }  // namespace commands
 
 struct CommandLine {
   ConfigSources sources;
   std::variant<commands::Serve, commands::Token, commands::Gc, commands::Sweep, commands::Rollup,
-               commands::MigrateRhq>
+               commands::MigrateRhq, commands::ContactsStatus, commands::ContactsPhase,
+               commands::ContactsBackfill, commands::ContactsVerify>
       command;
 };
 

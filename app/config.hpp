@@ -12,6 +12,7 @@
 #include "onehop/http/options.hpp"
 #include "onehop/net/options.hpp"
 #include "onehop/node/private_node.hpp"
+#include "onehop/store/contacts/options.hpp"
 #include "onehop/store/gc/options.hpp"
 #include "onehop/store/index/options.hpp"
 #include "onehop/store/mail/options.hpp"
@@ -52,6 +53,7 @@ struct Config {
   store::mail::MailOptions mail;
   store::GcOptions gc;
   store::series::SeriesOptions series;
+  store::contacts::Options contacts;
   LogOptions log;
 
   // Unknown variables are no error, because Kubernetes sets some for any service that is named onehop.

@@ -14,6 +14,17 @@
 namespace onehop::app {
 namespace {
 
+namespace contacts = store::contacts;
+
+Task<std::string> enter_and_tell(contacts::Stores& stores, contacts::Phase phase) {
+  co_await enter_phase(stores, phase);
+  co_return fmt::format("every instance is in phase {}", name_of(phase));
+}
+
+Task<> keep(Task<std::string> work, std::string& outcome) {
+  outcome = co_await std::move(work);
+}
+
 // What each command does.
 struct Runner {
   void operator()(commands::Serve /*command*/) const { serve(config, sources); }
@@ -35,6 +46,35 @@ struct Runner {
 
   void operator()(const commands::MigrateRhq& rhq) {
     run([&](store::Database& database) { return migrate_rhq(database, rhq, progress); });
+  }
+
+  void operator()(commands::ContactsStatus /*command*/) const {
+    migrate_contacts(contacts::migration_status);
+  }
+
+  void operator()(const commands::ContactsPhase& wanted) const {
+    const contacts::Phase phase = contacts::phase_named(wanted.name).value();
+    if (phase == contacts::Phase::cassandra && !wanted.confirmed)
+      throw BadConfig(
+          "phase cassandra stops writing to PostgreSQL, and cannot be undone: add --yes to go ahead");
+    migrate_contacts([phase](contacts::Stores& stores) { return enter_and_tell(stores, phase); });
+  }
+
+  void operator()(const commands::ContactsBackfill& options) {
+    migrate_contacts([&](contacts::Stores& stores) { return backfill(stores, options, progress); });
+  }
+
+  void operator()(const commands::ContactsVerify& options) {
+    migrate_contacts([&](contacts::Stores& stores) { return verify(stores, options, progress); });
+  }
+
+  void migrate_contacts(const std::function<Task<std::string>(contacts::Stores&)>& step) const {
+    std::string outcome;
+    std::optional<contacts::Stores> stores;  // It outlives the writes that an interrupted job leaves behind.
+    run([&](store::Database& database) {
+      return keep(step(stores.emplace(database, config.contacts)), outcome);
+    });
+    std::puts(outcome.c_str());
   }
 
   void run(store::Job job) const { run_command(config, std::move(job), progress); }

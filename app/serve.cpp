@@ -11,6 +11,7 @@
 #include "onehop/app/operator_routes.hpp"
 #include "onehop/app/worker.hpp"
 #include "onehop/async/offload.hpp"
+#include "onehop/store/contacts/stores.hpp"
 #include "onehop/store/gc/jobs.hpp"
 #include "onehop/store/index/sweep.hpp"
 #include "onehop/store/series/sealer.hpp"
@@ -88,6 +89,9 @@ class Service {
     if (config_.gc.interval > Duration())
       start("garbage collection", std::bind_front(store::collect_regularly, config_.gc));
     start("series sealing", [this](store::Progress&) { return store::series::sealing_job(config_.series); });
+    if (!config_.contacts.sql.url.empty())
+      start("contacts outbox",
+            [this](store::Progress&) { return store::contacts::outbox_job(config_.contacts); });
   }
 
   Task<> reload_on_hangups() {

@@ -91,6 +91,9 @@ class Limits(ServerTest):
             "POST /v1/indexes/sized/batch": 6 * MIB,
             "POST /v1/messages/get": MIB,
             "PUT /v1/mailboxes/sized": MIB,
+            "PUT /v1/users/sized": MIB,
+            "POST /v1/users/sized/contacts": 4 * MIB,
+            "PATCH /v1/users/sized/contacts/1": MIB,
             "PUT /v1/admin/statement-log": KIB,
         }
         other_routes = {
@@ -284,6 +287,24 @@ class Limits(ServerTest):
                     "POST /v1/messages/get", {"ids": [large] * count}, Onehop_User="ann"
                 ),
             )
+
+    def test_contacts(self) -> None:
+        server = self.start("contacts.max_per_user=300")
+        create = "POST /v1/users/ann/contacts"
+        for outcome, line, body in [
+            ("400 bad-name", "PUT /v1/users/" + "n" * 256, {}),
+            ("400 bad-field", "PUT /v1/users/ann", {"emails": ["a@" + "b" * 4 * KIB]}),
+            ("400 bad-field", create, {"address": "x" * (16 * KIB + 1)}),
+            ("400 bad-field", create, {"phones": ["1"] * 51}),
+            ("400 bad-field", create, [{}] * 10_001),
+            ("201", create, [{"address": "x" * 8 * KIB}] * 300),
+            ("409 too-many-contacts", create, {}),
+        ]:
+            self.expect(outcome, server.send_json(line, body))
+        for path in "contacts", "changes":
+            page = server.ask(f"GET /v1/users/ann/{path}?limit=1000").json()
+            self.assertLess(len(page["items"]), 300)
+            self.assertTrue(page["next"])
 
     def test_series(self) -> None:
         server = self.start("series.max_query_points=100", "series.max_query_series=2")

@@ -34,7 +34,18 @@ def fill(server: Server) -> dict[str, dict[str, str]]:
     message = server.ask(
         "POST /v1/mailboxes/kept/messages", bytes(mail), Onehop_User="ann"
     ).json()
+    server.send_json(
+        "PUT /v1/users/kept", {"region": "FR", "emails": ["a@example.org"]}
+    )
+    server.send_json("PUT /v1/users/friend", {"phones": ["+33612345678"]})
+    fields = {
+        "first_name": "Zoë",
+        "birthday": "2000-02-29",
+        "phones": ["06 12 34 56 78"],
+    }
+    contact = server.send_json("POST /v1/users/kept/contacts", fields).json()["id"]
     return {
+        "/v1/users": {"user": "kept", "id": contact},
         "/v1/blobs": {"bucket": "kept", "id": blob},
         "/v1/indexes": {"index": "kept", "key": "kept"},
         "/v1/series": {"name": "kept"},
