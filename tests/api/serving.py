@@ -28,8 +28,10 @@ Result = TypeVar("Result")
 Body = bytes | Iterable[bytes] | None  # An iterable is sent in chunks.
 
 
-def wait_for(condition: Callable[[], Result | None]) -> Result:
-    deadline = time.monotonic() + PATIENCE
+def wait_for(
+    condition: Callable[[], Result | None], patience: int = PATIENCE
+) -> Result:
+    deadline = time.monotonic() + patience
     while not (result := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError("waited in vain")
@@ -111,7 +113,7 @@ class Server:
             assert self.process.poll() is None, self.log()
             return re.search(r"ready: .*://[\d.]+:(\d+)", self.log())
 
-        return int(wait_for(ready)[1])
+        return int(wait_for(ready, 180)[1])  # The first creates the tables.
 
     @property
     def url(self) -> str:

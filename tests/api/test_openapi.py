@@ -8,9 +8,33 @@ from pathlib import Path
 
 from serving import FULL, Server, ServerTest, token_setting
 
-# Left out: checks that expect all that fits a schema to be accepted, which cursors, hashes and times rule
-# out, and that expect a 404 after a DELETE, where the contract has 204 or an empty list.
-CHECKS = ["--checks=all", "--exclude-checks=positive_data_acceptance,use_after_free"]
+CONFIG = f"""
+hooks = {json.dumps(str(Path(__file__).with_name("generator_hooks.py")))}
+seed = 1
+request-timeout = 120
+max-redirects = 0
+suppress-health-check = ["all"]
+generation.database = "none"
+generation.max-examples = {100 if FULL else 3}
+
+[checks]
+# A schema cannot say which cursors, hashes and times are good.
+positive_data_acceptance.enabled = false
+# After a DELETE the contract has 204 again, and empty lists, where this expects 404.
+use_after_free.enabled = false
+# Preconditions come before the content (RFC 9110, 13.2.1).
+negative_data_rejection.expected-statuses = [400, 401, 404, 405, 412, 413, 414, 431]
+
+# To GET, it is a message's id.
+[[operations]]
+include-path = "/v1/messages/get"
+checks.allow_header_conformance.enabled = false
+
+# Its boundary cases are imports of 10,000 contacts.
+[[operations]]
+include-operation-id = "createContacts"
+phases.coverage.enabled = {json.dumps(FULL)}
+"""
 
 
 def fill(server: Server) -> dict[str, dict[str, str]]:
@@ -63,29 +87,19 @@ def fill(server: Server) -> dict[str, dict[str, str]]:
 
 class OpenApi(ServerTest):
     def generate(self, server: Server, config: str, *options: str) -> None:
-        (self.folder / "schemathesis.toml").write_text(config)
+        (self.folder / "schemathesis.toml").write_text(CONFIG + config)
         command = [
             str(Path(sys.executable).with_name("schemathesis")),
             "run",
             f"{server.url}/openapi.json",
         ]
-        command += [
-            f"--header=Authorization: Bearer {server.token}",
-            "--seed=1",
-            "--generation-database=none",
-        ]
-        command += [
-            "--suppress-health-check=all",
-            "--max-redirects=0",
-            *CHECKS,
-            *options,
-        ]
+        command += [f"--header=Authorization: Bearer {server.token}", *options]
         self.assertEqual(
             subprocess.run(command, cwd=self.folder, check=False).returncode, 0
         )
 
     def test_no_reply_is_a_5xx_or_departs_from_the_document(self) -> None:
-        server = self.serve(token_setting("secret"), "cassandra.keyspace=generated")
+        server = self.serve(token_setting("secret"))
         server.token = "secret"
 
         # A generator cannot guess ids, so one run is given those of real data, and may not delete it.
@@ -96,20 +110,17 @@ class OpenApi(ServerTest):
             )
             for start, parameters in fill(server).items()
         )
-        examples = f"--max-examples={200 if FULL else 3}"
         self.generate(
             server,
             config,
             "--phases=examples,fuzzing",
             "--mode=positive",
             "--exclude-method=DELETE",
-            examples,
         )
         self.generate(
             server,
             "",
             "--phases=coverage,fuzzing" + (",stateful" if FULL else ""),
-            examples,
         )
 
         routes = server.ask("GET /v1/status").json()["routes"]

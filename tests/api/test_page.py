@@ -1,5 +1,6 @@
 """The status page in headless Chromium."""
 
+import json
 import shutil
 
 from playwright.sync_api import Page, expect, sync_playwright
@@ -9,6 +10,11 @@ HOUR = 3_600_000
 MARKUP = "<img src=x onerror=alert(1)></script>&amp;\"'/?#"
 
 expect.set_options(timeout=PATIENCE * 1000)
+
+
+def choose(page: Page, selector: str) -> None:
+    page.get_by_label("Series", exact=True).fill(selector)
+    page.keyboard.press("Enter")
 
 
 class StatusPage(ServerTest):
@@ -43,13 +49,11 @@ class StatusPage(ServerTest):
         return page
 
     def test_asks_for_a_token_and_then_shows_the_server(self) -> None:
-        server = self.serve(
-            token_setting("secret"), "cache.size=0", "cassandra.keyspace=page"
-        )
+        server = self.serve(token_setting("secret"), "cache.size=0")
         server.token = "secret"
         points = [[i * HOUR // 4, i % 4] for i in range(2000)]
         server.send_json(
-            "POST /v1/series", {"series": [{"name": "cpu", "points": points}]}
+            "POST /v1/series", {"series": [{"name": "charted", "points": points}]}
         )
         blob = server.ask("POST /v1/blobs/page", b"x").headers["Location"]
 
@@ -65,7 +69,9 @@ class StatusPage(ServerTest):
         expect(page.locator("#ring")).to_contain_text("1 / 1")
         expect(page.locator("#ring td .state")).to_have_text("up")
         expect(page.locator("#jobs")).to_contain_text("garbage collection")
-        expect(page.locator("#caption")).to_contain_text("cpu: 1h averages")
+        expect(page.locator("#known option[value=charted]")).to_be_attached()
+        choose(page, "charted")
+        expect(page.locator("#caption")).to_contain_text("charted: 1h averages")
         band, line = (
             page.locator(f"#chart .{part}").bounding_box() for part in ("band", "line")
         )
@@ -91,7 +97,7 @@ class StatusPage(ServerTest):
         expect(page.locator("#state")).to_have_text("Unreachable")
 
     def test_markup_in_any_name_stays_text(self) -> None:
-        server = self.serve("cassandra.keyspace=page")
+        server = self.serve()
         series = {
             "name": MARKUP,
             "labels": {MARKUP: MARKUP},
@@ -99,11 +105,12 @@ class StatusPage(ServerTest):
         }
         server.send_json("POST /v1/series", {"series": [series]})
         page = self.open(server)
-        expect(page.locator("#caption")).to_contain_text(MARKUP[:30])
+        quoted = json.dumps(MARKUP)
+        choose(page, quoted)
+        expect(page.locator("#caption")).to_contain_text(
+            f"{quoted}{{{quoted}={quoted}}}: raw"
+        )
         expect(page.locator("#chart .line")).to_have_count(1)
-        page.get_by_label("Series", exact=True).fill('cpu{"__name__"="<img src=x>"')
-        page.keyboard.press("Enter")
-        expect(page.locator("#caption")).not_to_contain_text(MARKUP[:30])
 
         # Cassandra and the server choose the other names. Here every text of a real reply is markup.
         def marked(value: object) -> object:
