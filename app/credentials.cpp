@@ -1,7 +1,6 @@
 #include "onehop/app/credentials.hpp"
 
 #include <fmt/ranges.h>
-#include <spdlog/spdlog.h>
 #include <unistd.h>
 
 #include "onehop/base/bytes.hpp"
@@ -39,24 +38,24 @@ std::shared_ptr<const http::Credentials> load_credentials(const Config& config) 
 }
 
 // The tokens come first, so that a revocation does not depend on the certificate.
-std::shared_ptr<const http::Credentials> reload_credentials(const ConfigSources& sources,
-                                                            const http::Credentials& present) {
+Reloaded reload_credentials(const ConfigSources& sources, const http::Credentials& present) {
   auto fresh = std::make_shared<http::Credentials>(present);
   std::string_view kept = "the tokens and the certificate stay as they were";
   try {
     const Config config = load_config(sources);
     if (present.tokens || !config.tokens.empty()) fresh->tokens = tokens_of(config);
-    if (present.tokens && config.tokens.empty()) spdlog::warn("no token is left, so every request gets 401");
     kept = "the tokens are reloaded, but the certificate stays as it was";
     if (config.https.certificate_file.empty() != (present.certificate == nullptr))
       throw BadConfig("switching HTTPS on or off takes a restart");
     fresh->certificate = certificate_of(config);
-    spdlog::info("reloaded {} tokens{}", config.tokens.size(),
-                 fresh->certificate ? " and the certificate" : "");
+    const bool locked = fresh->tokens && fresh->tokens->empty();
+    return {fresh, locked ? spdlog::level::warn : spdlog::level::info,
+            fmt::format("reloaded {} tokens{}{}", config.tokens.size(),
+                        fresh->certificate ? " and the certificate" : "",
+                        locked ? ", so every request gets 401" : "")};
   } catch (const BadConfig& error) {
-    spdlog::error("{}: {}", kept, error.what());
+    return {fresh, spdlog::level::err, fmt::format("{}: {}", kept, error.what())};
   }
-  return fresh;
 }
 
 void print_new_token(const ConfigSources& sources, std::string name, const std::vector<Override>& settings) {

@@ -97,9 +97,12 @@ class Service {
   Task<> reload_on_hangups() {
     while (true) {
       co_await hangups_.async_wait(use_task);
-      credentials_ = co_await async::offload(main_.backend().instance().cpu_pool.get_executor(),
-                                             [this] { return reload_credentials(sources_, *credentials_); });
+      const Reloaded reloaded =
+          co_await async::offload(main_.backend().instance().cpu_pool.get_executor(),
+                                  [this] { return reload_credentials(sources_, *credentials_); });
+      credentials_ = reloaded.credentials;
       for (Worker& worker : workers_) worker.replace(credentials_);
+      spdlog::log(reloaded.level, "{}", reloaded.outcome);
     }
   }
 

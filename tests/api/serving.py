@@ -23,6 +23,11 @@ BUILD = Path(os.environ.get("ONEHOP_TEST_BUILD", Path(__file__).parents[2] / "bu
 ONEHOP = str(BUILD / "onehop")
 FULL = os.environ.get("ONEHOP_TEST_FULL") == "1"
 PATIENCE = 30  # seconds, for a reply or a condition
+KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
+# A sanitizer's shadow memory would count.
+CAP = (
+    [] if os.environ.get("ONEHOP_TEST_SANITIZE") else ["prlimit", f"--data={768 * MIB}"]
+)
 
 Result = TypeVar("Result")
 Body = bytes | Iterable[bytes] | None  # An iterable is sent in chunks.
@@ -37,6 +42,12 @@ def wait_for(
             raise TimeoutError("waited in vain")
         time.sleep(0.02)
     return result
+
+
+def onehop(*arguments: str) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(
+        [ONEHOP, *arguments], capture_output=True, text=True, check=False, timeout=60
+    )
 
 
 @functools.cache
@@ -171,3 +182,18 @@ class ServerTest(unittest.TestCase):
         )
         self.addCleanup(server.stop)
         return server
+
+
+class CappedTest(ServerTest):
+    """The kernel caps its server's memory, and every reply has a deadline."""
+
+    server: Server
+
+    def start(self, *settings: str) -> Server:
+        self.server = self.serve(
+            "server.threads=1", "server.cpu_threads=2", *settings, launcher=CAP
+        )
+        return self.server
+
+    def expect(self, outcome: str, reply: Reply) -> None:
+        self.assertEqual(reply.outcome(), outcome, reply.body[:300])

@@ -1,5 +1,6 @@
 #include "onehop/app/config.hpp"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "onehop/app/settings.hpp"
@@ -93,7 +94,7 @@ TEST(Config, AnUnclearTokenIsAnErrorThatHoldsNoSecret) {
                                 {whole + "stores = []", "one or more stores"},
                                 {whole + "stores = ['blob']", "some of blobs"},
                                 {whole + "user = ''", "a user's name"},
-                                {whole + "[auth.tokens.b]\n" + whole, "the same sha256"},
+                                {fmt::format("{0}[auth.tokens.b]\n{0}", whole), "the same sha256"},
                                 {whole + "[auth.tokens.'a b']", "a token's name"}}) {
     EXPECT_THAT([&] { load("[auth.tokens.a]\n" + rest); },
                 testing::ThrowsMessage<BadConfig>(
