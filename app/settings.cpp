@@ -10,6 +10,7 @@
 #include <spdlog/spdlog.h>
 
 #include "onehop/app/index_rules.hpp"
+#include "onehop/base/bytes.hpp"
 #include "onehop/store/blob/record.hpp"
 
 namespace onehop::app {
@@ -100,6 +101,14 @@ Assign choice(Choice& target, std::vector<std::pair<std::string, Choice>> choice
   };
 }
 
+// One name, or "" for the default.
+Assign column(std::vector<std::string>& target) {
+  return [&target](const Value& value) {
+    const std::string name = text_of(value);
+    target.assign(name.empty() ? 0 : 1, name);
+  };
+}
+
 // An array, or one text with commas.
 template <class Item, class Parse>
 Assign list(std::vector<Item>& target, Parse parse) {
@@ -117,6 +126,47 @@ Assign list(std::vector<Item>& target, Parse parse) {
   };
 }
 
+void must_be_tokens(const Value& value) {
+  if (!value.node.is_table()) must_be("a table, such as `onehop token` prints");
+}
+
+// For the settings under auth.tokens.NAME.
+Assign token(Config& config, void (*assign)(Token&, const Value&)) {
+  return [&config, assign](const Value& value) {
+    Token& named = config.tokens[value.name];
+    named.grant.name = value.name;
+    assign(named, value);
+  };
+}
+
+// The error does not repeat the value, which may be the token itself.
+void token_hash(Token& token, const Value& value) {
+  token.hash = from_hex(text_of(value)).value_or("");
+  if (token.hash.size() != sizeof(http::TokenHash))
+    must_be("the SHA-256 of the token, in 64 hexadecimal digits");
+}
+
+void token_role(Token& token, const Value& value) {
+  using http::Role;
+  choice(token.grant.role, {{"read", Role::read}, {"write", Role::write}, {"admin", Role::admin}})(value);
+}
+
+void token_stores(Token& token, const Value& value) {
+  std::vector<http::Area> areas;
+  list(areas, [](std::string_view name) {
+    const auto* found = std::ranges::find(http::area_names, name);
+    if (found == http::area_names.end()) must_be("some of {}", fmt::join(http::area_names, ", "));
+    return static_cast<http::Area>(found - http::area_names.begin());
+  })(value);
+  if (areas.empty()) must_be("one or more stores, or left out for all");
+  token.grant.areas = {areas.begin(), areas.end()};
+}
+
+void token_user(Token& token, const Value& value) {
+  token.grant.user = text_of(value);
+  if (token.grant.user->empty()) must_be("a user's name, or left out for all users");
+}
+
 }  // namespace
 
 std::map<std::string, Assign> settings_of(Config& config) {
@@ -125,6 +175,7 @@ std::map<std::string, Assign> settings_of(Config& config) {
   constexpr std::uint64_t tib = mib << 20;
   net::SessionOptions& cassandra = config.cassandra;
   net::ConnectionOptions& connection = cassandra.connection;
+  auto& columns = config.contacts.sql.columns;
   return {
       {"server.listen", text(config.listen)},
       {"server.threads", count(config.store.threads, 1, 256)},
@@ -132,9 +183,20 @@ std::map<std::string, Assign> settings_of(Config& config) {
       {"server.allowed_hosts", list(config.server.allowed_hosts, std::identity())},
       {"server.max_connections", count(config.server.max_connections, 1, 1'000'000)},
       {"server.max_requests", count(config.server.max_requests, 1, 1'000'000)},
+      {"server.body_memory", size(config.server.body_memory, 0, tib)},
+      {"server.header_timeout", duration(config.server.header_timeout, 1s)},
       {"server.idle_timeout", duration(config.server.idle_timeout, 1s)},
       {"server.stall_timeout", duration(config.server.stall_timeout, 1s)},
       {"server.stop_grace", duration(config.server.stop_grace, 0s)},
+      {"server.tls.certificate_file", text(config.https.certificate_file)},
+      {"server.tls.key_file", text(config.https.key_file)},
+
+      {"auth.tokens", must_be_tokens},
+      {"auth.tokens.*", token(config, [](Token&, const Value& value) { must_be_tokens(value); })},
+      {"auth.tokens.*.sha256", token(config, token_hash)},
+      {"auth.tokens.*.role", token(config, token_role)},
+      {"auth.tokens.*.stores", token(config, token_stores)},
+      {"auth.tokens.*.user", token(config, token_user)},
 
       {"cassandra.contact_points", list(cassandra.contact_points, net::Address::parse)},
       {"cassandra.keyspace", text(config.store.keyspace)},
@@ -192,10 +254,32 @@ std::map<std::string, Assign> settings_of(Config& config) {
       {"series.retention.6h", retention(config.series.retention.rollups[1])},
       {"series.retention.24h", retention(config.series.retention.rollups[2])},
 
-      {"log.level", choice(config.log_level, {{"debug", spdlog::level::debug},
+      {"contacts.max_per_user", count(config.contacts.max_per_user, 1, 1'000'000)},
+      {"contacts.change_retention", duration(config.contacts.change_retention, 1s, 87'600h)},
+      {"contacts.sql.url", text(config.contacts.sql.url)},
+      {"contacts.sql.table", text(config.contacts.sql.table)},
+      {"contacts.sql.connections", count(config.contacts.sql.connections, 1, 64)},
+      {"contacts.sql.columns.id", column(columns["id"])},
+      {"contacts.sql.columns.user", column(columns["user"])},
+      {"contacts.sql.columns.first_name", column(columns["first_name"])},
+      {"contacts.sql.columns.middle_name", column(columns["middle_name"])},
+      {"contacts.sql.columns.last_name", column(columns["last_name"])},
+      {"contacts.sql.columns.birthday", column(columns["birthday"])},
+      {"contacts.sql.columns.address", column(columns["address"])},
+      {"contacts.sql.columns.gender", column(columns["gender"])},
+      {"contacts.sql.columns.avatar", column(columns["avatar"])},
+      {"contacts.sql.columns.linked_user", column(columns["linked_user"])},
+      {"contacts.sql.columns.modified", column(columns["modified"])},
+      {"contacts.sql.columns.phones", list(columns["phones"], std::identity())},
+      {"contacts.sql.columns.emails", list(columns["emails"], std::identity())},
+      {"contacts.sql.columns.profiles", list(columns["profiles"], std::identity())},
+
+      {"log.level", choice(config.log.level, {{"debug", spdlog::level::debug},
                                               {"info", spdlog::level::info},
                                               {"warn", spdlog::level::warn},
                                               {"error", spdlog::level::err}})},
+      {"log.format", choice(config.log.json, {{"text", false}, {"json", true}})},
+      {"log.access", flag(config.log.access)},
   };
 }
 

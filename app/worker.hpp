@@ -7,6 +7,7 @@
 #include "onehop/app/report.hpp"
 #include "onehop/http/server.hpp"
 #include "onehop/store/blob/blob_store.hpp"
+#include "onehop/store/contacts/contact_store.hpp"
 #include "onehop/store/index/index_store.hpp"
 #include "onehop/store/mail/mail_store.hpp"
 #include "onehop/store/series/series_store.hpp"
@@ -29,7 +30,9 @@ class Worker {
   bool stopped() const { return stopped_; }
 
   // From any thread.
-  Task<Report> report();
+  Task<WorkerReport> report();
+  void replace(std::shared_ptr<const http::Credentials> credentials);
+  const http::Router& router() const { return server_.router(); }
 
  private:
   http::Router add_store_routes(http::Router router);
@@ -44,6 +47,7 @@ class Worker {
   store::BlobStore blobs_;
   store::mail::MailStore mail_;
   store::series::SeriesStore series_;
+  store::contacts::ContactStore contacts_;
   http::Server server_;
   std::atomic<bool> stopped_ = false;
   std::thread thread_;
