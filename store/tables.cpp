@@ -102,7 +102,7 @@ constexpr Table all_tables[] = {
      "user text PRIMARY KEY, committed bigint, pending blob, size bigint, applied bigint"},
     {2, "contact_users",
      "user text PRIMARY KEY, region text, phones frozen<list<text>>, emails frozen<list<text>>, "
-     "identifiers frozen<set<text>>"},
+     "identifiers frozen<set<text>>, registered boolean"},
     {2, "contact_directory", "identifier text, user text, listed boolean, PRIMARY KEY (identifier, user)"},
     {2, "contact_migration",
      "part int PRIMARY KEY, phase text, from_sql boolean, past bigint, run bigint, backfilled boolean, "

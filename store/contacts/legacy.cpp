@@ -18,7 +18,7 @@ constexpr std::string_view create_tables = R"(
                             pending boolean NOT NULL DEFAULT true, PRIMARY KEY (owner, sequence));
     CREATE INDEX ON $.changes (owner, sequence) WHERE pending;
     CREATE INDEX ON $.changes (time);
-    CREATE TABLE $.extras (id bigint, owner text, fields jsonb NOT NULL, PRIMARY KEY (id, owner)))";
+    CREATE TABLE $.extras (id bigint, owner text, fields jsonb NOT NULL, PRIMARY KEY (owner, id)))";
 
 net::WriteTime time_of(std::int64_t microseconds) {
   return net::WriteTime(net::WriteTime::duration(microseconds));

@@ -218,10 +218,8 @@ void LegacyTable::keep_extras(SqlConnection& sql, const std::string& user, const
 }
 
 void LegacyTable::erase_all(SqlConnection& sql, const std::string& user) const {
-  sql.run(fmt::format(R"(
-      WITH gone AS (DELETE FROM {} t WHERE {} RETURNING t.{} AS id)
-      DELETE FROM {} WHERE owner = $2 AND id IN (SELECT id FROM gone))",
-                      mapping_.table, of_user_, mapping_.id.quoted(), extras_),
+  sql.run(fmt::format("WITH x AS (DELETE FROM {} WHERE owner = $2) DELETE FROM {} t WHERE {}", extras_,
+                      mapping_.table, of_user_),
           {user, user});
 }
 

@@ -99,11 +99,12 @@ std::string identifier_key(std::string_view identifier) {
     std::ranges::copy_if(identifier, std::back_inserter(digits), absl::ascii_isdigit);
   } else {
     // It has an extension, letters or other digits. A region affects only how a number starts, so any will do
-    // that does not take the start for a call to a country that does not exist.
-    auto number = parse_number(identifier, "US");
-    if (!number) number = parse_number(identifier, "DE");
-    if (!number) return std::string(identifier);
-    digits = national_digits(*number);
+    // that does not mistake the start for a call abroad. These two dial abroad differently.
+    for (const char* region : {"US", "DE"}) {
+      const auto number = digits.size() < key_digits ? parse_number(identifier, region) : std::nullopt;
+      if (number) digits = national_digits(*number);
+    }
+    if (digits.size() < key_digits) return std::string(identifier);
   }
   return digits.substr(digits.size() - std::min(digits.size(), key_digits));
 }

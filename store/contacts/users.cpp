@@ -8,6 +8,8 @@ namespace {
 
 // The old and the new directory rows must fit one logged batch.
 constexpr std::size_t largest_user = 4 << 10;
+// An erased user leaves an empty row for a while, whose timestamp the next writer can read and pass.
+constexpr std::int32_t erased_seconds = 3600;
 
 void check(const User& user) {
   if (!user.region.empty() && !is_region(user.region))
@@ -20,33 +22,43 @@ void check(const User& user) {
     throw Error(Failure::bad_contact, fmt::format("phones and emails have more than {} bytes", largest_user));
 }
 
-}  // namespace
-
-Task<bool> Users::put(const std::string& name, const User& user) const {
-  check(user);
+std::set<std::string> identifiers_of(const User& user) {
   std::set<std::string> identifiers;
   for (const Values* typed : {&user.phones, &user.emails}) {
     for (const std::string& text : *typed) {
       if (auto identifier = normalise(text, user.region)) identifiers.insert(std::move(*identifier));
     }
   }
-  return replace(name, update_(user.region, user.phones, user.emails, identifiers, name), identifiers);
+  return identifiers;
+}
+
+}  // namespace
+
+Task<bool> Users::put(const std::string& name, const User& user) const {
+  check(user);
+  co_return co_await replace(name, user);
 }
 
 Task<std::optional<User>> Users::get(const std::string& name) const {
-  return select_(name).first();
+  auto row = co_await select_(name).first();
+  if (!row) co_return std::nullopt;
+  auto& [registered, region, own_phones, own_emails] = *row;
+  if (!registered) co_return std::nullopt;
+  co_return User{std::move(region), std::move(own_phones), std::move(own_emails)};
 }
 
 Task<> Users::erase(const std::string& name) const {
-  co_await replace(name, delete_(name), {});
+  co_await replace(name, std::nullopt);
 }
 
-Task<bool> Users::replace(const std::string& name, net::BoundWrite write,
-                          std::set<std::string> identifiers) const {
+Task<bool> Users::replace(const std::string& name, const std::optional<User>& user) const {
+  const User stored = user.value_or(User());
+  const std::set<std::string> identifiers = identifiers_of(stored);
   const std::optional<Claims> before = co_await select_claims_(name).first();
   net::WriteTime time = database_.write_time();
   net::Batch batch(cql::BatchType::logged);
-  batch.add(std::move(write));
+  batch.add(update_(user ? 0 : erased_seconds, user.has_value(), stored.region, stored.phones, stored.emails,
+                    identifiers, name));
   for (const std::string& identifier : identifiers) batch.add(list_(identifier, name));
   if (before) {
     // The step varies, so that two writers who read the same row do not choose the same timestamp.
@@ -56,7 +68,7 @@ Task<bool> Users::replace(const std::string& name, net::BoundWrite write,
     }
   }
   co_await std::move(batch).run({.timestamp = time});
-  co_return !before;
+  co_return !before || !before->registered;
 }
 
 // Two changes of one user at once may strand a directory row, so the user's own row has the last word.

@@ -31,19 +31,20 @@ class Users {
   struct Claims {
     std::set<std::string> identifiers;
     net::WriteTime time;
+    bool registered;
   };
 
-  Task<bool> replace(const std::string& name, net::BoundWrite write, std::set<std::string> identifiers) const;
+  Task<bool> replace(const std::string& name, const std::optional<User>& user) const;
 
   Database& database_;
-  Query<User(std::string_view)> select_{database_,
-                                        "SELECT region, phones, emails FROM $.contact_users WHERE user = ?"};
+  Query<std::tuple<bool, std::string, Values, Values>(std::string_view)> select_{
+      database_, "SELECT registered, region, phones, emails FROM $.contact_users WHERE user = ?"};
   Query<Claims(std::string_view)> select_claims_{
-      database_, "SELECT identifiers, writetime(region) FROM $.contact_users WHERE user = ?"};
-  Write<std::string_view, Values, Values, std::set<std::string>, std::string_view> update_{
-      database_,
-      "UPDATE $.contact_users SET region = ?, phones = ?, emails = ?, identifiers = ? WHERE user = ?"};
-  Write<std::string_view> delete_{database_, "DELETE FROM $.contact_users WHERE user = ?"};
+      database_, "SELECT identifiers, writetime(registered), registered FROM $.contact_users WHERE user = ?"};
+  Write<std::int32_t, bool, std::string_view, Values, Values, std::set<std::string>, std::string_view>
+      update_{database_, R"(
+      UPDATE $.contact_users USING TTL ? SET registered = ?, region = ?, phones = ?, emails = ?, identifiers = ?
+      WHERE user = ?)"};
 
   Query<std::tuple<std::string, net::WriteTime>(std::string_view)> select_listed_{
       database_, "SELECT user, writetime(listed) FROM $.contact_directory WHERE identifier = ? LIMIT 10"};

@@ -134,34 +134,57 @@ TEST_F(Contacts, ACommitThatTimesOutTakesEffectOnce) {
   EXPECT_EQ(peer.list("ana"), created);
 }
 
+TEST_F(Contacts, InstancesThatCompeteLoseNoUpdate) {
+  Peer first(options), second(options, -2s);
+  const ContactId id = first.create("ana", contact_with({{address, {""}}})).id;
+  const auto append = [&](Peer* peer) {
+    const auto longer = [](Contact contact) {
+      contact[address].front() += 'x';
+      return contact;
+    };
+    peer->loop.run_many(40, [&](int) { return net::ignoring_result(peer->store.revise("ana", id, longer)); });
+  };
+  auto beside = std::async(std::launch::async, append, &second);
+  append(&first);
+  beside.get();
+  EXPECT_THAT(second.list("ana").at(0)[address], ElementsAre(string(80, 'x')));
+}
+
 TEST_F(Contacts, AbsentFieldsLeaveNoTombstoneByCassandrasCount) {
   Peer peer(options);
-  // What the trace of a read of the whole table says.
-  const auto tombstones = [&](std::string_view table) {
+  // What the traces of reading every table say.
+  const auto tombstones = [&] {
     net::CapturedLog log;
-    const Query<std::tuple<std::int64_t>()> count(peer.database,
-                                                  fmt::format("SELECT count(*) FROM $.{}", table));
-    peer.loop.run(count().first());
-    auto& level = peer.loop.session.options().statement_log->level;
-    level = net::StatementLogSwitch::Level::trace;
-    while (!log.has(", trace ")) {
-      peer.loop.pause(20ms);
-      peer.loop.run(count().first());
+    peer.loop.session.options().statement_log->level = net::StatementLogSwitch::Level::trace;
+    std::size_t scans = 0;
+    for (const Table& table : tables()) {
+      if (!table.name.starts_with("contact")) continue;
+      const Query<std::tuple<std::int64_t>()> count(peer.database,
+                                                    fmt::format("SELECT count(*) FROM $.{}", table.name));
+      // One statement in 20 ms is traced, and the first turn may go to its preparation.
+      for (int turn = 0; turn < 2; ++turn) {
+        peer.loop.pause(25ms);
+        peer.loop.run(count().first());
+      }
+      ++scans;
     }
-    level = net::StatementLogSwitch::Level::off;
-    peer.loop.until([&] { return log.has(" tombstone cells"); });
+    peer.loop.session.options().statement_log->level = net::StatementLogSwitch::Level::off;
+    peer.loop.pause(1s);
+    std::vector<int> counts;
+    constexpr std::string_view lead = "live rows and ";
     const string text = log.take();
-    return std::stoi(text.substr(text.find("live rows and ") + 14));
+    for (auto at = text.find(lead); at != string::npos; at = text.find(lead, at + 1))
+      counts.push_back(std::stoi(text.substr(at + lead.size(), 9)));
+    EXPECT_GE(counts.size(), scans);
+    return counts;
   };
   const Contact contact = peer.create("ana", contact_with({{first_name, {"Ann"}}, {phones, {"112"}}}));
   peer.loop.run(
       peer.store.create("ana", {Contact(), contact_with({{profiles, {"work"}}, {linked_user, {"bo"}}})}));
   peer.loop.run(peer.store.users().put("ana", {.emails = {"ana@example.org"}}));
-  for (const Table& table : tables()) {
-    if (table.name.starts_with("contact")) EXPECT_EQ(tombstones(table.name), 0) << table.name;
-  }
+  EXPECT_THAT(tombstones(), testing::Each(0));
   peer.set("ana", contact.id, first_name, {});
-  EXPECT_EQ(tombstones("contacts"), 1);
+  EXPECT_THAT(tombstones(), testing::Contains(1));
 }
 
 TEST_F(Contacts, APatchWritesOnlyTheFieldsThatChanged) {
