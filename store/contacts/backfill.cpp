@@ -1,9 +1,7 @@
 // Copies the legacy table to the past: every cell gets one stored timestamp from a week before dual writing
 // began, so a live write wins whether it arrives first or last, and a repeat changes nothing.
-#include <spdlog/spdlog.h>
-
+#include "onehop/store/contacts/congestion.hpp"
 #include "onehop/store/contacts/migration.hpp"
-#include "onehop/store/error.hpp"
 #include "onehop/store/parallel.hpp"
 #include "onehop/store/resumable.hpp"
 
@@ -11,8 +9,13 @@ namespace onehop::store::contacts {
 namespace {
 
 constexpr std::size_t ranges_at_once = 4;
-constexpr std::size_t users_at_once = 8;
-constexpr int attempts_per_range = 3;
+constexpr std::size_t pieces_at_once = 32;  // of one range
+
+// Some contacts of one user.
+struct Piece {
+  std::string user;
+  std::vector<Change> changes{};
+};
 
 class Backfill {
  public:
@@ -66,38 +69,30 @@ class Backfill {
       co_return "0";
     }
     co_await rate_.take(range.contacts);
-    for (int attempt = 1;; ++attempt) {
-      try {
-        co_return std::to_string(co_await read_and_write(range));
-      } catch (const Error& error) {
-        if (error.kind() == Failure::legacy_refused || attempt == attempts_per_range) throw;
-      } catch (const net::Error&) {
-        if (attempt == attempts_per_range) throw;
-      }
-      co_await async::sleep_for(std::chrono::seconds(attempt));
-    }
+    co_return std::to_string(co_await with_retries([&] { return read_and_write(range); }));
   }
 
   // Rows that have been held up are read again, lest they outlive the tombstones of later deletes.
   Task<std::size_t> read_and_write(const UserRange& range) {
     const Instant fresh_until = Clock::now() + options_.flight;
     Legacy& legacy = stores_.legacy();
-    std::vector<std::pair<std::string, std::vector<Change>>> books;
+    std::vector<Piece> pieces;
     std::size_t contacts = 0;
     const std::vector<std::string> faults = co_await legacy.pool().use([&](SqlConnection& sql) {
       LegacyRows rows = legacy.table().read_users(sql, range.first, range.last);
       for (auto& [user, book] : rows.by_user) {
-        std::vector<Change>& changes = books.emplace_back(user, std::vector<Change>()).second;
-        for (Contact& contact : book) {
-          Change& change = changes.emplace_back(Change{0, *state_.past, contact.id});
-          change.effect = Effect::of({.after = std::move(contact)}, Effect::Extent::whole_row);
+        for (std::size_t i = 0; i < book.size(); ++i) {
+          if (i % CongestionWindow::least == 0) pieces.push_back({user});
+          Change& change = pieces.back().changes.emplace_back(Change{0, *state_.past, book[i].id});
+          change.effect = Effect::of({.after = std::move(book[i])}, Effect::Extent::whole_row);
         }
-        contacts += changes.size();
+        contacts += book.size();
       }
       return std::move(rows.faults);
     });
-    co_await in_parallel(users_at_once, books.size(), [&](std::size_t i) {
-      return stores_.journal().rows().write(books[i].first, books[i].second, fresh_until);
+    co_await in_parallel(pieces_at_once, pieces.size(), [&](std::size_t i) {
+      const auto& [user, changes] = pieces[i];
+      return window_.run(changes.size(), stores_.journal().rows().write(user, changes, fresh_until));
     });
     copied_ += contacts;
     report(faults);
@@ -146,6 +141,7 @@ class Backfill {
   Progress& progress_;
   ResumableJob job_;
   RateLimit rate_;
+  CongestionWindow window_;
   std::uint64_t total_ = 0;
   std::uint64_t passed_ = 0;  // by earlier runs too
   std::uint64_t copied_ = 0;

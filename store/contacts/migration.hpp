@@ -3,6 +3,7 @@
 #pragma once
 
 #include "onehop/store/contacts/stores.hpp"
+#include "onehop/store/error.hpp"
 
 namespace onehop::store::contacts {
 
@@ -34,6 +35,22 @@ Task<std::string> verify(Stores& stores, VerifyOptions options, Progress& progre
 Task<MigrationState> expect_dual_writes(Stores& stores);
 // Throws if dual writing has ended since `begun` was read. Otherwise makes the change, if there is one.
 Task<> amend(Stores& stores, const MigrationState& begun, const std::function<void(MigrationState&)>& change);
+
+// Runs the task that `make_task` gives, and up to two more while either database fails.
+template <class MakeTask>
+std::invoke_result_t<MakeTask> with_retries(MakeTask make_task) {
+  for (int attempt = 1; attempt < 3; ++attempt) {
+    try {
+      co_return co_await make_task();
+    } catch (const net::Error& error) {
+      if (error.kind() == net::Failure::rejected) throw;
+    } catch (const Error& error) {
+      if (error.kind() == Failure::legacy_refused) throw;
+    }
+    co_await async::sleep_for(std::chrono::seconds(attempt));
+  }
+  co_return co_await make_task();
+}
 
 // Consecutive users of the legacy table.
 struct UserRange {

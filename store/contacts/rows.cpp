@@ -1,6 +1,7 @@
 #include "onehop/store/contacts/rows.hpp"
 
 #include "onehop/net/token.hpp"
+#include "onehop/store/contacts/together.hpp"
 #include "onehop/store/error.hpp"
 #include "onehop/store/window.hpp"
 
@@ -23,11 +24,15 @@ constexpr std::size_t largest_atomic_write = 24 << 10;
 constexpr BatchSize many_partitions{10, 4 << 10};
 constexpr BatchSize one_partition{2000, 256 << 10};
 
-// Packs writes into batches, and sends each when it is full.
+void check_fresh(Instant until) {
+  if (Clock::now() > until) throw Error(Failure::timeout, "a write was held up for too long");
+}
+
+// Packs writes into unlogged batches, and sends each when it is full.
 class Batcher {
  public:
-  Batcher(Window<bool>& window, cql::BatchType type, BatchSize most, Instant fresh_until)
-      : window_(window), type_(type), most_(most), fresh_until_(fresh_until) {}
+  Batcher(Window<bool>& window, BatchSize most, Instant fresh_until)
+      : window_(window), most_(most), fresh_until_(fresh_until) {}
 
   Task<> add(net::BoundWrite write) {
     const std::size_t size = write.values.bytes().size();
@@ -39,17 +44,16 @@ class Batcher {
   Task<> send() {
     if (batch_.size() == 0) co_return;
     while (!window_.has_room()) co_await window_.next();
-    if (Clock::now() > fresh_until_) throw Error(Failure::timeout, "a write was held up for too long");
-    window_.start(std::exchange(batch_, net::Batch(type_)).run());
+    check_fresh(fresh_until_);
+    window_.start(std::exchange(batch_, net::Batch(cql::BatchType::unlogged)).run());
     bytes_ = 0;
   }
 
  private:
   Window<bool>& window_;
-  cql::BatchType type_;
   BatchSize most_;
   Instant fresh_until_;
-  net::Batch batch_{type_};
+  net::Batch batch_{cql::BatchType::unlogged};
   std::size_t bytes_ = 0;
 };
 
@@ -77,30 +81,36 @@ Rows::Rows(Database& database, const Options& options)
   for (const std::string_view name : lookup_tables) lookups_.emplace_back(database, name);
 }
 
-// An ordinary change is one logged batch. What is too large for that is completed by whoever finds it
-// unfinished in the journal or the outbox. The look-up tables share a partition key, so a batch of their rows
-// alone is one mutation, of any size.
+// An ordinary change is one logged batch. A write that fails midway is completed by whoever finds it
+// unfinished in the journal or the outbox.
 Task<> Rows::write(const std::string& user, std::span<const Change> changes, Instant fresh_until) const {
+  if (const Change& change = changes.front(); changes.size() == 1 && change.sequence != 0 && change.effect) {
+    std::vector<net::BoundWrite> writes = lookup_writes(user, change);
+    writes.insert(writes.end(), {original_write(user, change), feed_write(user, change)});
+    std::size_t bytes = 0;
+    for (const net::BoundWrite& write : writes) bytes += write.values.bytes().size();
+    check_fresh(fresh_until);
+    if (bytes <= largest_atomic_write) co_return co_await write_together(database_, std::move(writes));
+  }
+  co_await write_in_bulk(user, changes, fresh_until);
+}
+
+// The look-up tables share a partition key, so a batch of their rows is one mutation, of any size.
+Task<> Rows::write_in_bulk(const std::string& user, std::span<const Change> changes,
+                           Instant fresh_until) const {
   Window<bool> window(database_, batches_at_once);
-  Batcher lookups(window, cql::BatchType::logged, one_partition, fresh_until);
-  Batcher originals(window, cql::BatchType::unlogged, many_partitions, fresh_until);
-  Batcher feed(window, cql::BatchType::unlogged, one_partition, fresh_until);
+  Batcher lookups(window, one_partition, fresh_until);
+  Batcher originals(window, many_partitions, fresh_until);
+  Batcher feed(window, one_partition, fresh_until);
   std::int32_t month = 0;
   for (const Change& change : changes) {
-    bool atomic = changes.size() == 1 && change.sequence != 0;
     if (change.effect) {
-      net::BoundWrite original = original_write(user, change);
-      std::size_t bytes = original.values.bytes().size();
-      for (net::BoundWrite& write : lookup_writes(user, change)) {
-        bytes += write.values.bytes().size();
-        co_await lookups.add(std::move(write));
-      }
-      atomic = atomic && bytes <= largest_atomic_write;
-      co_await (atomic ? lookups : originals).add(std::move(original));
+      co_await originals.add(original_write(user, change));
+      for (net::BoundWrite& write : lookup_writes(user, change)) co_await lookups.add(std::move(write));
     }
     if (change.sequence == 0) continue;
     if (std::exchange(month, month_of(change.time)) != month_of(change.time)) co_await feed.send();
-    co_await (atomic ? lookups : feed).add(feed_write(user, change));
+    co_await feed.add(feed_write(user, change));
   }
   for (Batcher* batcher : {&lookups, &originals, &feed}) co_await batcher->send();
   while (!window.empty()) co_await window.next();

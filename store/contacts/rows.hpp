@@ -72,6 +72,7 @@ class Rows {
   };
 
   static Contact contact_of(Original row);
+  Task<> write_in_bulk(const std::string& user, std::span<const Change> changes, Instant fresh_until) const;
   net::BoundWrite original_write(const std::string& user, const Change& change) const;
   std::vector<net::BoundWrite> lookup_writes(const std::string& user, const Change& change) const;
   net::BoundWrite feed_write(const std::string& user, const Change& change) const;

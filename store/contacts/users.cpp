@@ -1,6 +1,7 @@
 #include "onehop/store/contacts/users.hpp"
 
 #include "onehop/store/contacts/matching.hpp"
+#include "onehop/store/contacts/together.hpp"
 #include "onehop/store/error.hpp"
 
 namespace onehop::store::contacts {
@@ -51,23 +52,24 @@ Task<> Users::erase(const std::string& name) const {
   co_await replace(name, std::nullopt);
 }
 
+// If only part of it arrives, a repeat makes it whole, because it lists every identifier again.
 Task<bool> Users::replace(const std::string& name, const std::optional<User>& user) const {
   const User stored = user.value_or(User());
   const std::set<std::string> identifiers = identifiers_of(stored);
   const std::optional<Claims> before = co_await select_claims_(name).first();
   net::WriteTime time = database_.write_time();
-  net::Batch batch(cql::BatchType::logged);
-  batch.add(update_(user ? 0 : erased_seconds, user.has_value(), stored.region, stored.phones, stored.emails,
-                    identifiers, name));
-  for (const std::string& identifier : identifiers) batch.add(list_(identifier, name));
+  std::vector<net::BoundWrite> writes;
+  writes.push_back(update_(user ? 0 : erased_seconds, user.has_value(), stored.region, stored.phones,
+                           stored.emails, identifiers, name));
+  for (const std::string& identifier : identifiers) writes.push_back(list_(identifier, name));
   if (before) {
     // The step varies, so that two writers who read the same row do not choose the same timestamp.
     time = std::max(time, before->time + net::WriteTime::duration(1) + time.time_since_epoch() % 1000);
     for (const std::string& identifier : before->identifiers) {
-      if (!identifiers.contains(identifier)) batch.add(unlist_(identifier, name));
+      if (!identifiers.contains(identifier)) writes.push_back(unlist_(identifier, name));
     }
   }
-  co_await std::move(batch).run({.timestamp = time});
+  co_await write_together(database_, std::move(writes), {.timestamp = time});
   co_return !before || !before->registered;
 }
 

@@ -56,7 +56,8 @@ class Verifier {
         [&](SqlConnection& sql) { return legacy_.table().read_users(sql, range.first, range.last); });
     for (const std::string& fault : rows.faults) bad_rows_.add(fault);
     for (const auto& [user, contacts] : rows.by_user) {
-      if (!(co_await compare(rows_, user, contacts, {})).empty()) co_await examine(user, {});
+      const auto first_look = [&] { return compare(rows_, user, contacts, {}); };
+      if (!(co_await with_retries(first_look)).empty()) co_await examine(user, {});
       compared_ += contacts.size();
     }
     progress_.set({"contacts compared", compared_, total_});
@@ -72,7 +73,8 @@ class Verifier {
                                             mapping.table, mapping.user.quoted(), mapping.user.type);
     const Query<std::tuple<std::string>()> select(stores_.database(),
                                                   fmt::format("SELECT DISTINCT user FROM $.{}", table));
-    for (auto pager = select().pages(keys_per_page); const auto page = co_await pager.next();) {
+    for (auto pager = select().pages(keys_per_page);
+         const auto page = co_await with_retries([&] { return pager.next(); });) {
       SqlValues users;
       for (const auto& [user] : *page) users.emplace_back(user);
       co_await rate_.take(users.size());
@@ -95,7 +97,8 @@ class Verifier {
     const Query<std::tuple<std::string, ContactId>()> select(stores_.database(),
                                                              "SELECT user, id FROM $.contacts");
     std::uint64_t seen = 0;
-    for (auto pager = select().pages(keys_per_page); const auto page = co_await pager.next();) {
+    for (auto pager = select().pages(keys_per_page);
+         const auto page = co_await with_retries([&] { return pager.next(); });) {
       SqlValues users, ids, numbers;
       for (const auto& [user, id] : *page) {
         users.emplace_back(user);

@@ -105,7 +105,7 @@ TEST_F(Contacts, AWriteThatWasCommittedAndNotAppliedIsFinishedByTheNextReaderOrW
   const Contact contact = other.create("ana", contact_with({{first_name, {"Ann"}}}));
   const string since = other.loop.run(other.store.changes("ana", {})).since;
   const auto rename_and_fail = [&](const string& name) {
-    proxy.inject({.opcode = cql::Opcode::batch, .reply = test::forge::write_timeout("BATCH")});
+    proxy.inject({.opcode = cql::Opcode::batch, .times = 2, .reply = test::forge::write_timeout("BATCH")});
     EXPECT_THROW(dying.set("ana", contact.id, first_name, {name}), net::Error);
   };
 
@@ -118,6 +118,24 @@ TEST_F(Contacts, AWriteThatWasCommittedAndNotAppliedIsFinishedByTheNextReaderOrW
   const Contact last = other.set("ana", contact.id, last_name, {"Lee"});
   EXPECT_THAT(other.list("ana", {.name = "cy"}), ElementsAre(last));
   EXPECT_TRUE(other.list("ana", {.name = "bea"}).empty());
+}
+
+TEST_F(Contacts, WritesAreLoggedAndSucceedWhenTheBatchLogFails) {
+  test::FaultProxy proxy = proxy_to_node();
+  Peer peer(options, {}, address_of(proxy));
+  const auto is_logged = [](const test::SeenRequest& request) { return request.body.front() == 0; };
+  const Contact first = peer.create("ana", {});
+  EXPECT_THAT(proxy.requests(cql::Opcode::batch),
+              testing::AllOf(testing::Not(testing::IsEmpty()), testing::Each(testing::Truly(is_logged))));
+
+  proxy.inject({.opcode = cql::Opcode::batch,
+                .when = is_logged,
+                .times = 100,
+                .reply = test::forge::write_timeout("BATCH_LOG")});
+  const Contact second = peer.create("ana", {});
+  EXPECT_THAT(peer.list("ana"), ElementsAre(first, second));
+  peer.loop.run(peer.store.users().put("bo", {.emails = {"b@x"}}));
+  EXPECT_THAT(peer.loop.run(peer.store.users().owners("b@x")), ElementsAre("bo"));
 }
 
 TEST_F(Contacts, ACommitThatTimesOutTakesEffectOnce) {
