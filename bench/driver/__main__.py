@@ -11,6 +11,8 @@ suites:
   mail      attachments and messages, against the same bytes as blobs
   series    time series, against KairosDB, Prometheus and VictoriaMetrics
 
+`bench/run soak` tests every store for 30 minutes of faults; it has its own --help.
+
 Each row gets new servers and keyspaces. Contenders warm up until Cassandra's
 JIT compiler is quiet, then take turns. A wrong reply fails its row, and the
 exit status is then 1; a missed target is only shown. Every run's figures go to
@@ -24,7 +26,6 @@ import argparse
 import os
 import re
 import resource
-import signal
 import sys
 from collections.abc import Sequence
 from http.client import HTTPException
@@ -35,6 +36,7 @@ from tempfile import TemporaryDirectory
 from . import chart, table
 from .cassandra import Node
 from .model import Failure, Result
+from .processes import unwind_on_signals
 from .programs import ROOT, Programs
 from .runner import Row, Runner, say
 from .suites import SUITES
@@ -148,10 +150,7 @@ def main() -> int:
         print(*(row.name for row in rows), sep="\n")
         return 0
 
-    for ending in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
-        signal.signal(
-            ending, lambda number, _: sys.exit(128 + number)
-        )  # Unwinds, so cleans up.
+    unwind_on_signals()
     _, descriptors = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (descriptors, descriptors))
 

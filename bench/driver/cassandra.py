@@ -43,6 +43,12 @@ class Node:
     def execute(self, statement: str) -> bytes:
         return cql.execute(self.host, self.port, self.ca_file, statement)
 
+    def command(self) -> tuple[Path, list[str]]:
+        """Its JVM's working directory and words."""
+        process = Path(f"/proc/{self.pid}")
+        words = (process / "cmdline").read_text().split("\0")[:-1]
+        return (process / "cwd").readlink(), words
+
     def local_reads(self, keyspace: str, table: str) -> int:
         """How often this node has read the table as a replica."""
         (count,) = cql.integers(

@@ -45,9 +45,14 @@ def execute(host: str, port: int, ca_file: str | None, statement: str) -> bytes:
         return _exchange(connection, _QUERY, query + parameters)
 
 
-def integers(result: bytes) -> list[int]:
-    """The cells of a result whose columns are all integers."""
+def cells(result: bytes) -> list[bytes]:
+    """Row after row. None may be null."""
     stream = BytesIO(result)
     _kind, _flags, columns, rows = struct.unpack(">4i", stream.read(16))
     lengths = (int.from_bytes(stream.read(4)) for _ in range(rows * columns))
-    return [int.from_bytes(stream.read(length)) for length in lengths]
+    return [stream.read(length) for length in lengths]
+
+
+def integers(result: bytes) -> list[int]:
+    """The cells of a result whose columns are all integers."""
+    return [int.from_bytes(cell) for cell in cells(result)]

@@ -1,7 +1,9 @@
 """Child processes that never outlive the driver, and what they cost."""
 
 import os
+import signal
 import subprocess
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,6 +16,12 @@ Command = Sequence[str | int | Path]
 def _tethered(command: Command) -> list[str]:
     """The kernel ends the child even if the driver is killed outright."""
     return ["setpriv", "--pdeathsig", "TERM", *map(str, command)]
+
+
+def unwind_on_signals() -> None:
+    """So that the driver cleans up when it is told to end."""
+    for ending in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
+        signal.signal(ending, lambda number, _: sys.exit(128 + number))
 
 
 def _last_lines(text: str) -> str:

@@ -15,7 +15,7 @@ from zipfile import ZipFile
 
 from .model import Failure
 from .processes import Command, daemon, output_of
-from .servers import Onehop, _free_port
+from .servers import Onehop, free_port
 from .stage import Stage
 
 Labels = Mapping[str, str]
@@ -177,7 +177,7 @@ class Kairos(Store):
     scrape_path = points_path = "/api/v1/datapoints"
 
     def __init__(self, stage: Stage) -> None:
-        self.port, self.keyspace = _free_port(), stage.new_keyspace()
+        self.port, self.keyspace = free_port(), stage.new_keyspace()
         jars = stage.programs.kairosdb()
         with ZipFile(next(jars.glob("kairosdb-*.jar"))) as jar:
             defaults = jar.read("kairosdb.conf").decode()
@@ -286,7 +286,7 @@ class Kairos(Store):
 
 class Prometheus(Receiver):
     def __init__(self, stage: Stage) -> None:
-        self.port = _free_port()
+        self.port = free_port()
         (configuration := stage.folder / "prometheus.yml").write_text("{}")
         command: Command = (
             *(
@@ -302,7 +302,7 @@ class Prometheus(Receiver):
 
 class VictoriaMetrics(Receiver):
     def __init__(self, stage: Stage) -> None:
-        self.port = _free_port()
+        self.port = free_port()
         command: Command = (
             *("victoria-metrics", "-retentionPeriod=1y"),
             f"-storageDataPath={stage.folder / 'victoria'}",

@@ -35,7 +35,7 @@ class Server(ABC):
 
     def restart(self) -> None:
         self._running.close()
-        self.port = _free_port()
+        self.port = free_port()
         log = self.stage.folder / f"{type(self).__name__}-{self.port}.log"
         self.process = self._running.enter_context(daemon(self.command(), log))
         deadline = time.monotonic() + 120
@@ -141,6 +141,6 @@ class Nginx(Server):
             (root / path.lstrip("/")).write_bytes(blob)
 
 
-def _free_port() -> int:
+def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return int(listener.getsockname()[1])
