@@ -11,6 +11,7 @@ the baseline. The logs of a run that fails are kept.
 
 import argparse
 import itertools
+import logging
 import random
 import shutil
 import sys
@@ -24,7 +25,7 @@ from tempfile import mkdtemp
 
 from ..cassandra import start_cluster
 from ..model import Failure
-from ..processes import unwind_on_signals
+from ..processes import Command, unwind_on_signals
 from ..programs import ROOT, Programs
 from ..runner import say
 from .client import Client
@@ -53,13 +54,13 @@ class Soak:
             stack.enter_context(closing(Replica(f"node{number}", node, folder)))
             for number, node in enumerate(nodes, 1)
         ]
-        options = [
-            "--threads=1",
+        command: Command = [
+            *(program, "serve", "--threads=1"),
             f"--cassandra={','.join(node.address for node in nodes)}",
             *(f"--set={setting}" for setting in (*SETTINGS, *arguments.set)),
         ]
         self._steady, self._victim = self._serving = [
-            stack.enter_context(closing(Instance(name, program, options, folder)))
+            stack.enter_context(closing(Instance(name, command, folder)))
             for name in ("steady", "victim")
         ]
         for instance in self._serving:
@@ -145,8 +146,10 @@ class Soak:
             print(f"| {store} | {' | '.join(f'{tally[c]:,}' for c in columns)} |")
             if tally["writes"] <= tally["unanswered writes"]:
                 faults.append(f"{store} acknowledged too few writes to judge")
-        struck = ", ".join(f"{name} {n} times" for name, n in self._faults.items())
-        print(f"\nIn {ended:.1f} minutes: {struck}. No lost write, and no wrong answer.")
+        struck = ", ".join(f"{n} x {name}" for name, n in self._faults.items())
+        print(
+            f"\nIn {ended:.1f} minutes: {struck}. No lost write, and no wrong answer."
+        )
         faults += self._judge_footprint(ended)
         if faults:
             raise Failure("; ".join(faults))
@@ -210,11 +213,16 @@ def main() -> None:
     unwind_on_signals()
     arguments.build_dir.mkdir(parents=True, exist_ok=True)
     folder = Path(mkdtemp(prefix="soak-", dir=arguments.build_dir.resolve()))
+    logging.basicConfig(
+        filename=folder / "unanswered.log",
+        format="%(asctime)s %(name)s %(message)s",
+        level=logging.INFO,
+    )
     try:
         with ExitStack() as stack:
             Soak(arguments, folder, stack).run()
     except Failure as failure:
-        sys.exit(f"\n**Failed:** {failure}\nThe instances' logs are in {folder}")
+        sys.exit(f"\n**Failed:** {failure}\nThe logs are in {folder}")
     shutil.rmtree(folder)
 
 

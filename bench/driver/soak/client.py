@@ -33,6 +33,10 @@ class Client:
         self.answers = 0
         self._connections: dict[int, HTTPConnection] = {}
 
+    def close(self) -> None:
+        for connection in self._connections.values():
+            connection.close()
+
     def ask(
         self,
         line: str,

@@ -1,5 +1,6 @@
 """Workloads that run side by side, each on its thread."""
 
+import logging
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -50,7 +51,8 @@ class Load:
         answers = workload.client.answers
         try:
             workload.step(steps)
-        except NoAnswer:
+        except NoAnswer as error:
+            logging.getLogger(workload.name).info("%s", error)
             self.tallies[workload][f"unanswered {kind}"] += 1
             time.sleep(PAUSE_AFTER_NO_ANSWER)
         self.tallies[workload][kind] += workload.client.answers - answers

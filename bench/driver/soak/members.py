@@ -4,7 +4,6 @@ import os
 import signal
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -62,12 +61,9 @@ class Member(ABC):
 class Instance(Member):
     """`onehop serve`, on one port through all its starts."""
 
-    def __init__(
-        self, name: str, program: Path, options: Sequence[str | Path], logs: Path
-    ) -> None:
+    def __init__(self, name: str, command: Command, logs: Path) -> None:
         self.port = free_port()
-        listen = f"--listen=127.0.0.1:{self.port}"
-        super().__init__(name, [program, "serve", listen, *options], logs)
+        super().__init__(name, [*command, f"--listen=127.0.0.1:{self.port}"], logs)
 
     def is_ready(self) -> bool:
         return BlobClient(self.port).is_ready()
