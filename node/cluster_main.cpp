@@ -32,6 +32,7 @@ ClusterOptions parse(CLI::App& app, int argc, char** argv) {
       ->type_name("SIZE");
   app.add_flag("--quick", options.quick, "Start sooner and run slower");
   app.add_flag_callback("--tls", [&] { options.tls = Tls::server; }, "Serve clients over TLS only");
+  app.add_flag("--nodetool", options.nodetool, "Open JMX ports on loopback, without a password");
   app.add_option("--set", settings, "A setting for cassandra.yaml")
       ->type_name("KEY=VALUE")
       ->check(check_setting);

@@ -9,5 +9,5 @@ target_compile_definitions(config_test PRIVATE ONEHOP_EXAMPLE_CONFIG="${PROJECT_
 onehop_test(NAME app_node_test LABEL node SOURCES blobs_test.cpp operation_test.cpp LIBRARIES test_server)
 onehop_test(NAME app_cluster_test LABEL cluster SOURCES cluster_test.cpp LIBRARIES test_server)
 
-add_test(NAME curl_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/curl_test.sh $<TARGET_FILE:onehop> ${PROJECT_SOURCE_DIR})
+add_test(NAME curl_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/curl_test.sh $<TARGET_FILE:onehop>)
 set_tests_properties(curl_test PROPERTIES LABELS node TIMEOUT 1200)

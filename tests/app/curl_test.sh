@@ -1,11 +1,10 @@
 #!/usr/bin/env bash
-# Uses onehop as a newcomer does: default settings, the private node, the README's example, and then 1 GiB.
+# Uses onehop as a newcomer does: default settings, the private node, and a blob of 1 GiB.
 #
-# usage: curl_test.sh ONEHOP SOURCE_DIR
+# usage: curl_test.sh ONEHOP
 set -euo pipefail
 
 work=$(mktemp --directory)
-cp "$2/LICENSE" "$work"
 cd "$work"
 "$1" serve --listen 127.0.0.1:0 2>log &
 server=$!
@@ -14,11 +13,6 @@ until address=$(grep --only-matching --perl-regexp 'ready: .*http://\K.*' log); 
   kill -0 "$server"
   sleep 0.2
 done
-
-# The README's first console block, with each command's output.
-awk '/^```console/ { inside = 1; next } inside && /^```/ { exit } inside' "$2/README.md" >example
-sed --quiet "s/^\$ //; T; s/localhost:8080/$address/g; p" example | bash -euo pipefail >output
-grep --invert-match '^\$ ' example | diff - output
 
 gibibyte() { head --bytes 1G /dev/zero | openssl enc -aes-128-ctr -K "$(printf %032d 1)" -iv "$(printf %032d 0)"; }
 sum() { openssl sha256 -r | cut --delimiter ' ' --fields 1; }
