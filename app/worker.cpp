@@ -2,6 +2,7 @@
 
 #include "onehop/async/offload.hpp"
 #include "onehop/http/routes/blobs.hpp"
+#include "onehop/http/routes/contacts.hpp"
 #include "onehop/http/routes/indexes.hpp"
 #include "onehop/http/routes/mail.hpp"
 #include "onehop/http/routes/series/routes.hpp"
@@ -25,6 +26,7 @@ Worker::Worker(const Config& config, store::Instance& instance, http::FileDescri
       blobs_(database_, config.blobs),
       mail_(database_, config.mail, config.blobs),
       series_(database_, config.series),
+      contacts_(database_, config.contacts),
       server_(io_.get_executor(), std::move(listener), add_store_routes(std::move(router)),
               with_store_errors(config.server)) {}
 
@@ -38,6 +40,7 @@ http::Router Worker::add_store_routes(http::Router router) {
   http::add_index_routes(router, indexes_);
   http::add_mail_routes(router, mail_);
   http::add_series_routes(router, series_);
+  http::add_contact_routes(router, contacts_);
   return router;
 }
 
@@ -64,16 +67,20 @@ void Worker::stop() {
   asio::post(io_, [this] { server_.stop(); });
 }
 
-Task<Report> Worker::report() {
+void Worker::replace(std::shared_ptr<const http::Credentials> credentials) {
+  asio::post(io_, std::bind_front(&http::Server::replace, &server_, std::move(credentials)));
+}
+
+Task<WorkerReport> Worker::report() {
   return async::offload(io_.get_executor(), [this] {
-    return Report{.trouble = database_.trouble(),
-                  .cluster_name = session_.topology()->cluster_name,
-                  .local_dc = session_.topology()->local_dc,
-                  .nodes = session_.node_statuses(database_.instance.options.keyspace),
-                  .http = server_.stats(),
-                  .cql = session_.stats(),
-                  .store = database_.stats,
-                  .cache_bytes = database_.cache.bytes()};
+    return WorkerReport{.trouble = database_.trouble(),
+                        .cluster_name = session_.topology()->cluster_name,
+                        .local_dc = session_.topology()->local_dc,
+                        .nodes = session_.node_statuses(database_.instance.options.keyspace),
+                        .http = server_.stats(),
+                        .cql = session_.stats(),
+                        .store = database_.stats,
+                        .cache_bytes = database_.cache.bytes()};
   });
 }
 

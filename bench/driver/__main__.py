@@ -10,6 +10,7 @@ suites:
   sweep     other sizes, crowds, key spreads and clusters, against the gateway
   mail      attachments and messages, against the same bytes as blobs
   series    time series, against KairosDB, Prometheus and VictoriaMetrics
+  contacts  the backfill against a Python copier, and look-ups at 3 million
 
 `bench/run soak` tests every store for 30 minutes of faults; it has its own --help.
 
@@ -87,6 +88,13 @@ def parse_arguments() -> argparse.Namespace:
     )
     add("--seconds", type=positive, default=2, metavar="S", help="length of a run (2)")
     add(
+        "--warm-up",
+        type=positive,
+        default=60,
+        metavar="S",
+        help="the longest that a row warms up (60)",
+    )
+    add(
         "--only",
         type=pattern,
         default="",
@@ -129,7 +137,12 @@ def measure(
         # Not in /tmp, which may be memory, where a commit log would sync for free.
         TemporaryDirectory(prefix="bench-", dir=build_dir) as scratch,
         Runner(
-            programs, Path(scratch), arguments.node, arguments.rounds, arguments.seconds
+            programs,
+            Path(scratch),
+            arguments.node,
+            arguments.rounds,
+            arguments.seconds,
+            arguments.warm_up,
         ) as runner,
     ):
         for row in rows:
