@@ -21,6 +21,7 @@ def tool(node: Node, main_class: str) -> str:
     """What Cassandra's scripts come to: a class run with the node's own JVM and jars."""
     folder, words = node.command()
     jvm = [word for word in words if word.startswith("--add-opens")]
+    jvm += ["-XX:+UseSerialGC", "-Xmx256m"]
     jvm += [
         f"-Duser.home={folder}",
         "-Dlogback.configurationFile=conf/logback-tools.xml",
