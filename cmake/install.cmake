@@ -16,6 +16,7 @@ install(FILES ${PROJECT_BINARY_DIR}/onehop.toml conf/alerts.yml DESTINATION ${da
 install(FILES conf/onehop.service DESTINATION lib/systemd/system COMPONENT server)
 install(FILES README.md CHANGELOG.md LICENSE TYPE DOC COMPONENT server)
 install(DIRECTORY docs TYPE DOC COMPONENT server)
+install(DIRECTORY conf TYPE DOC COMPONENT server PATTERN debian EXCLUDE)  # The manual links to it.
 
 # The CQL client as a CMake package: cmake --install build --component client
 include(CMakePackageConfigHelpers)
