@@ -54,6 +54,7 @@ store_a_blob setpriv --reuid nobody --regid nogroup --clear-groups --reset-env \
 
 say "from the package, in a new Debian root"
 debootstrap --variant=minbase bookworm "$work/debian" "${DEBIAN_MIRROR:-http://deb.debian.org/debian}" >/dev/null
+cp /etc/hosts "$work/debian/etc"
 cp "$deb" "$work/debian"
 (in_root sh -c 'apt-get -qq update && apt-get -qq install --no-install-recommends /onehop.deb >/dev/null')
 read -r -a service < <(sed --quiet 's/^ExecStart=//p' "$work/debian/usr/lib/systemd/system/onehop.service")
