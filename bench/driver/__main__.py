@@ -12,6 +12,8 @@ suites:
   series    time series, against KairosDB, Prometheus and VictoriaMetrics
   contacts  the backfill against a Python copier, and look-ups at 3 million
 
+`bench/run soak` tests every store for 30 minutes of faults; it has its own --help.
+
 Each row gets new servers and keyspaces. Contenders warm up until Cassandra's
 JIT compiler is quiet, then take turns. A wrong reply fails its row, and the
 exit status is then 1; a missed target is only shown. Every run's figures go to
@@ -25,7 +27,6 @@ import argparse
 import os
 import re
 import resource
-import signal
 import sys
 from collections.abc import Sequence
 from http.client import HTTPException
@@ -36,6 +37,7 @@ from tempfile import TemporaryDirectory
 from . import chart, table
 from .cassandra import Node
 from .model import Failure, Result
+from .processes import unwind_on_signals
 from .programs import ROOT, Programs
 from .runner import Row, Runner, say
 from .suites import SUITES
@@ -161,10 +163,7 @@ def main() -> int:
         print(*(row.name for row in rows), sep="\n")
         return 0
 
-    for ending in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
-        signal.signal(
-            ending, lambda number, _: sys.exit(128 + number)
-        )  # Unwinds, so cleans up.
+    unwind_on_signals()
     _, descriptors = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (descriptors, descriptors))
 
