@@ -1,6 +1,6 @@
 onehop_layer(
   cache.cpp content_table.cpp database.cpp delete_watcher.cpp deletion.cpp digest.cpp envelope.cpp error.cpp
-  housekeeper.cpp instance.cpp schema.cpp tables.cpp
+  housekeeper.cpp instance.cpp parallel.cpp resumable.cpp schema.cpp tables.cpp
   blob/blob_store.cpp blob/buckets.cpp blob/chunks.cpp blob/listing.cpp blob/record.cpp blob/transfer.cpp
   gc/collection.cpp gc/collector.cpp gc/holds.cpp gc/jobs.cpp gc/referrers.cpp
   index/catalog.cpp index/index_store.cpp index/pairs.cpp index/range.cpp index/sweep.cpp
@@ -10,6 +10,5 @@ target_link_libraries(onehop_store PUBLIC onehop::net
                                    PRIVATE absl::strings onehop::gmime OpenSSL::Crypto PkgConfig::lz4 PkgConfig::xxhash)
 onehop_precompile(onehop_store)
 
-target_sources(onehop_store PRIVATE parallel.cpp resumable.cpp)
 add_subdirectory(series)
 add_subdirectory(contacts)
