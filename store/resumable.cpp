@@ -1,5 +1,7 @@
 #include "onehop/store/resumable.hpp"
 
+#include <spdlog/spdlog.h>
+
 #include "onehop/store/parallel.hpp"
 
 namespace onehop::store {

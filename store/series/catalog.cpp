@@ -126,7 +126,8 @@ Task<std::vector<std::string>> Catalog::names(const Selector& selector) const {
   std::size_t examined = 0;
   auto pager = select_names_(Cursor().token, most_examined).pages();
   while (const auto page = co_await pager.next()) {
-    if ((examined += page->size()) == most_examined) too_many_to_examine();
+    examined += page->size();
+    if (examined == most_examined) too_many_to_examine();
     for (const auto& [token, name] : *page) {
       const auto passes = [&](const Matcher& matcher) {
         return !matcher.is_on_name() || matcher.accepts(name);
@@ -150,7 +151,8 @@ Task<> Catalog::search(Search& search, std::string_view name) const {
     for (const Term term : terms) {
       std::optional<std::vector<SeriesId>> ids = co_await holders(name, term, most_per_shard);
       if (!ids) continue;
-      if ((search.examined += ids->size()) > most_examined) too_many_to_examine();
+      search.examined += ids->size();
+      if (search.examined > most_examined) too_many_to_examine();
 
       std::ranges::sort(*ids, {}, &SeriesId::shard);
       std::vector<std::span<const SeriesId>> groups;

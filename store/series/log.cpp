@@ -1,5 +1,7 @@
 #include "onehop/store/series/log.hpp"
 
+#include <spdlog/spdlog.h>
+
 #include "onehop/async/offload.hpp"
 #include "onehop/store/envelope.hpp"
 #include "onehop/store/error.hpp"

@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include <fmt/ranges.h>
+#include <spdlog/spdlog.h>
 
 #include "onehop/store/resumable.hpp"
 #include "onehop/store/schema.hpp"

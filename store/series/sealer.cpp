@@ -1,5 +1,7 @@
 #include "onehop/store/series/sealer.hpp"
 
+#include <spdlog/spdlog.h>
+
 #include "onehop/store/parallel.hpp"
 #include "onehop/store/series/series_seal.hpp"
 
