@@ -10,11 +10,11 @@ from functools import partial
 from http.client import HTTPConnection
 
 from ..blob_client import head_size
-from ..model import SUBJECT, Failure, Line, Metric, Sample, Trials
+from ..model import SUBJECT, Failure, Line, Metric, Sample, Trial, Trials
 from ..postgres import Postgres
 from ..processes import Command, memory_mib, output_of
 from ..programs import BENCH
-from ..runner import Row
+from ..runner import Row, say
 from ..servers import Onehop
 from ..stage import Stage
 from ..wrk import Load
@@ -67,7 +67,10 @@ class Migration:
 
     def command(self, *arguments: str) -> Command:
         return [
-            *(self.stage.programs.own("onehop"), "migrate", "contacts", *arguments),
+            self.stage.programs.own("onehop"),
+            "migrate",
+            "contacts",
+            *arguments,
             *("--cassandra", self.node.address, "--keyspace", self.server.keyspace),
             *("--set", self.setting),
         ]
@@ -184,20 +187,16 @@ def _look_up(migration: Migration, loads: dict[Metric, Load], copy: Sample) -> S
 
 
 def _large_beside_small(count: int, stage: Stage) -> Trials:
-    migrations = {SMALL: Migration(stage, 30_000), SUBJECT: Migration(stage, count)}
-    copies = {name: migration.backfill() for name, migration in migrations.items()}
-    for migration in migrations.values():
+    def migrated(contacts: int) -> Trial:
+        migration = Migration(stage, contacts)
+        copy = migration.backfill()
+        say(f"  {contacts:,} copied in {copy[Metric.PEAK_MEMORY]:.0f} MiB")
         migration.cut_over_unverified()
-    settle(migrations[SUBJECT].server)
-    return {
-        name: partial(
-            _look_up,
-            migration,
-            {metric: _load(migration, metric) for metric in _LOOKUPS},
-            copies[name],
-        )
-        for name, migration in migrations.items()
-    }
+        loads = {metric: _load(migration, metric) for metric in _LOOKUPS}
+        settle(migration.server)
+        return partial(_look_up, migration, loads, copy)
+
+    return {SMALL: migrated(30_000), SUBJECT: migrated(count)}
 
 
 def contacts() -> Iterator[Row]:
