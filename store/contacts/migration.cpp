@@ -22,7 +22,8 @@ bool has_sql(const Stores& stores) {
 
 Task<MigrationState> current_state(Stores& stores) {
   const std::optional<MigrationState> state = co_await stores.state();
-  if (!has_sql(stores) && !(state && state->phase == Phase::cassandra && state->from_sql))
+  const bool over = state && state->phase == Phase::cassandra && state->from_sql;
+  if (!has_sql(stores) && !over)
     refuse("set contacts.sql.url to the PostgreSQL database that has the contacts");
   if (state && !state->from_sql)
     refuse("the keyspace took contacts before contacts.sql.url was set: migrate to another keyspace");

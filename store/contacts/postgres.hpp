@@ -76,6 +76,7 @@ class SqlPool {
     Loan(SqlPool& lender, Instant asked) : pool(lender), connection(pool.take(asked)) {}
     Loan(const Loan&) = delete;
     Loan& operator=(const Loan&) = delete;
+    // NOLINTNEXTLINE(bugprone-exception-escape): only running out of memory throws here.
     ~Loan() { pool.give_back(std::move(connection)); }
 
     SqlPool& pool;

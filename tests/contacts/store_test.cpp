@@ -208,7 +208,7 @@ TEST_F(Contacts, AbsentFieldsLeaveNoTombstoneByCassandrasCount) {
 TEST_F(Contacts, APatchWritesOnlyTheFieldsThatChanged) {
   Peer peer(options);
   const Contact contact = peer.create("ana", contact_with({{first_name, {"Ann"}}, {last_name, {"Lee"}}}));
-  const auto written = [](string column) {
+  const auto written = [](const string& column) {
     return cql("SELECT writetime(" + column + ") FROM people.contacts");
   };
   const auto created = written("first_name");

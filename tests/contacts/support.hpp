@@ -146,7 +146,8 @@ class Peer {
       const auto page = loop.run(fetch(request));
       EXPECT_LE(page.items.size(), limit);
       items.insert(items.end(), page.items.begin(), page.items.end());
-      if (!(request.cursor = page.next)) return items;
+      if (!page.next) return items;
+      request.cursor = page.next;
     }
   }
   std::vector<Contact> list(const string& user, const Filter& filter = {}, std::size_t limit = 1000) {
