@@ -15,7 +15,8 @@ function thinned(windows, most) {
     if (joined.at(-1)?.column !== column) joined.push({ column, time, min, max, avg: 0, count: 0 });
     const last = joined.at(-1);
     last.count += count ?? 1;
-    last.avg += ((avg - last.avg) * (count ?? 1)) / last.count;
+    const weight = (count ?? 1) / last.count;
+    last.avg = last.avg * (1 - weight) + avg * weight;
     last.min = Math.min(last.min, min);
     last.max = Math.max(last.max, max);
   }
@@ -41,7 +42,10 @@ function valueTicks(low, high) {
   const rough = high / 4 - low / 4 || Math.abs(low) / 4 || 1;
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * [1, 2, 2.5, 5, 10].find((factor) => power * factor >= rough);
-  return low === high ? multiples(low - step, high + step, step) : multiples(low, high, step);
+  const [from, to] = low === high ? [low - step, high + step] : [low, high];
+  const ticks = Number.isFinite(to / step - from / step) ? multiples(from, to, step) : [];
+  // At the ends of what a double holds, there are no round numbers.
+  return ticks.length > 1 && ticks.every(Number.isFinite) ? ticks : [low, high];
 }
 
 function timeTicks(start, end, most) {
@@ -70,7 +74,7 @@ function drawChart() {
   const left = 14 + 7 * Math.max(...ticks.map((tick) => number(tick, digits).length));
   const bottom = chartHeight - margin.bottom;
   const x = (time) => left + (width - left - margin.right) * (end > start ? (time - start) / (end - start) : 0.5);
-  const y = (value) => bottom - (bottom - margin.top) * ((value / 2 - low / 2) / (high / 2 - low / 2));
+  const y = (value) => bottom - (bottom - margin.top) * ((value / 2 - low / 2) / (high / 2 - low / 2) || 0);
   const trace = (run, key) => run.map((each) => point(x(each.time), y(each[key]))).join("L");
 
   for (const tick of ticks) {

@@ -72,12 +72,11 @@ class StatusPage(ServerTest):
         expect(page.locator("#known option[value=charted]")).to_be_attached()
         choose(page, "charted")
         expect(page.locator("#caption")).to_contain_text("charted: 1h averages")
-        band, line = (
-            page.locator(f"#chart .{part}").bounding_box() for part in ("band", "line")
+        band, line = page.evaluate(
+            "[...document.querySelectorAll('#chart path')].map((path) => path.getBBox().height)"
         )
-        assert band and line
-        self.assertGreater(band["height"], 150)  # from 0 to 3, around a level average
-        self.assertLess(line["height"], 10)
+        self.assertGreater(band, 150)  # from 0 to 3, around a level average
+        self.assertLess(line, 10)
         page.locator("#chart").hover()
         expect(page.locator("#readout")).to_contain_text("1.5 (0 to 3)")
 
@@ -96,7 +95,7 @@ class StatusPage(ServerTest):
         server.stop()
         expect(page.locator("#state")).to_have_text("Unreachable")
 
-    def test_markup_in_any_name_stays_text(self) -> None:
+    def test_markup_in_any_name_stays_text_and_any_value_is_drawn(self) -> None:
         server = self.serve()
         series = {
             "name": MARKUP,
@@ -111,6 +110,16 @@ class StatusPage(ServerTest):
             f"{quoted}{{{quoted}={quoted}}}: raw"
         )
         expect(page.locator("#chart .line")).to_have_count(1)
+
+        for i, values in enumerate(
+            [[0], [5e-324], [1.79e308], [-1.79e308, 1.79e308], [1, 1 + 2e-16]]
+        ):
+            points = list(enumerate(values))
+            server.send_json(
+                "POST /v1/series", {"series": [{"name": f"edge{i}", "points": points}]}
+            )
+            choose(page, f"edge{i}")
+            expect(page.locator("#caption")).to_contain_text(f"edge{i}: raw")
 
         # Cassandra and the server choose the other names. Here every text of a real reply is markup.
         def marked(value: object) -> object:
