@@ -14,7 +14,7 @@ command -v debootstrap >/dev/null || die "install debootstrap first"
 work=$(realpath -- "${1:-$(mktemp --dry-run)}")
 mkdir --mode 755 "$work"
 server=
-trap '[[ -z $server ]] || { kill "$server"; wait "$server"; }; rm -rf --one-file-system "$work"' EXIT
+trap '[[ -z $server ]] || ! kill "$server" || wait; rm -rf --one-file-system "$work"' EXIT
 
 # store_a_blob COMMAND...: the command must become `onehop serve`.
 store_a_blob() {
