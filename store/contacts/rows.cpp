@@ -198,7 +198,7 @@ Task<std::vector<Contact>> Rows::copies(const std::string& user, std::span<const
 
 Task<Slice> Rows::list(const std::string& user, const Search& search, Position from,
                        std::size_t limit) const {
-  Slice slice{.next = std::max(std::move(from), Position{search.first_key()})};
+  Slice slice{.next = std::max(from, Position{search.first_key()})};
   const std::string end = search.end_key();
   for (std::size_t reads = 0; reads < reads_per_slice && slice.next && slice.next->key < end; ++reads) {
     // The last row only tells where to go on. Without it, a full page could not say that the list has ended.

@@ -58,8 +58,8 @@ class Stores {
   std::optional<Phase> phase_;
   Instant trusted_until_;
   bool for_good_ = false;  // that the phase is the last
-  std::int64_t& deferred_ = database_.stats.counter("onehop_contacts_deferred_total",
-                                                    "Writes in phase dual that were left to the outbox");
+  std::int64_t& deferred_ =
+      database_.stats.counter("contacts_deferred_total", "Writes in phase dual that were left to the outbox");
 
   Query<StateRow()> select_{database_, R"(
       SELECT phase, from_sql, past, run, backfilled, verified, revision FROM $.contact_migration

@@ -229,8 +229,9 @@ TEST_F(Race, VerifyFindsAndRepairsDamageInEveryTableBothWays) {
   for (const string table : {"contacts_by_user", "contacts_by_name", "contacts_by_profile",
                              "contacts_by_linked_user", "contacts_by_identifier"}) {
     expect_repair("DELETE FROM people." + table + " WHERE user = 'ana'", table);
-    expect_repair("UPDATE people." + table + " SET copy = 0x00 WHERE user = 'bo' AND key = 0x AND " + row,
-                  table);
+    expect_repair(
+        fmt::format("UPDATE people.{} SET copy = 0x00 WHERE user = 'bo' AND key = 0x AND {}", table, row),
+        table);
   }
   expect_repair("UPDATE people.contacts SET gender = 'x' WHERE user = 'ana' AND " + row, "contacts");
   expect_repair("UPDATE people.contacts SET modified = 1 WHERE user = 'cy' AND " + row, "is not in SQL");
