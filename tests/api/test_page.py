@@ -111,9 +111,8 @@ class StatusPage(ServerTest):
         )
         expect(page.locator("#chart .line")).to_have_count(1)
 
-        for i, values in enumerate(
-            [[0], [5e-324], [1.79e308], [-1.79e308, 1.79e308], [1, 1 + 2e-16]]
-        ):
+        edges = [[0.0], [5e-324], [1.79e308], [-1.79e308, 1.79e308], [1.0, 1 + 2e-16]]
+        for i, values in enumerate(edges):
             points = list(enumerate(values))
             server.send_json(
                 "POST /v1/series", {"series": [{"name": f"edge{i}", "points": points}]}

@@ -84,6 +84,7 @@ class Manual(OperationTest):
         ):
             self.assertLess(time.monotonic(), deadline, f"no sample for {missing}")
             time.sleep(0.2)
+        self.assertNotIn("onehop_onehop_", metrics)
         for wrong in ("onehop_gc_runs", 'onehop_gc_runs_total{outcome="lost"}'):
             self.assertEqual(unmatched_selectors(wrong, metrics), [wrong])
 
