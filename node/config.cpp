@@ -58,11 +58,9 @@ Settings base_settings(const NodeConfig& config) {
 
 // Writing the commit log past the page cache spares the node a fault for each page. Before 5.0.5 such writes
 // were not synced (CASSANDRA-20692). Their buffers take up to 96 MiB of a limit as large as the heap.
-// The node asks Java for the directory's mount point, and refuses to start if a chroot hides it.
 bool suits_direct_commit_log(const Installation& installation, const NodeConfig& config) {
   return ::strverscmp(installation.version.c_str(), "5.0.5") >= 0 && config.heap_mib >= 512 &&
-         takes_small_direct_writes(config.directory) &&
-         read_file("/proc/self/mounts").find(" / ") != std::string::npos;
+         takes_small_direct_writes(config.directory);
 }
 
 std::string cassandra_yaml(const Installation& installation, const NodeConfig& config) {

@@ -38,7 +38,8 @@ store_a_blob() {
 in_root() {
   # shellcheck disable=SC2016
   exec env --ignore-environment PATH=/usr/sbin:/usr/bin DEBIAN_FRONTEND=noninteractive unshare --mount \
-    sh -c 'mount --rbind /proc "$0/proc" && mount --rbind /dev "$0/dev" && exec chroot "$0" "$@"' "$work/debian" "$@"
+    sh -c 'mount --bind "$0" "$0" && mount --rbind /proc "$0/proc" && mount --rbind /dev "$0/dev" &&
+           exec chroot "$0" "$@"' "$work/debian" "$@"
 }
 
 say "from a clone"
