@@ -34,7 +34,7 @@ struct Exit {
 };
 
 // A child process that cannot outlive this object, nor this process, even after kill -9.
-// It has a session of its own, so Ctrl-C reaches only us, and the files it makes are its owner's alone.
+// It has a process group of its own, so Ctrl-C reaches only us, and the files it makes are its owner's alone.
 // Every method may be called from any thread.
 class Process {
  public:

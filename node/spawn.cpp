@@ -58,7 +58,7 @@ void reset_signals() {
                          const Descriptors& descriptors, pid_t parent) {
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (::getppid() != parent) ::_exit(127);  // It died before the line above.
-  ::setsid();
+  ::setpgid(0, 0);  // A session of its own would get a share of the cores that ignores `nice`.
   ::umask(S_IRWXG | S_IRWXO);
   keep_only(descriptors);
   reset_signals();
