@@ -125,6 +125,8 @@ TEST(Csv, ReadsWhatSpreadsheetsSave) {
   }
   EXPECT_THAT(http::parse_csv_points("2014-07-01 02:00,1", "Europe/Berlin", batch),
               ElementsAre(Point{1404172800000, 1}));
+  EXPECT_THAT(http::parse_csv_points("1;10.844\n2;0.125", "UTC", batch),
+              ElementsAre(Point{1, 10.844}, Point{2, 0.125}));
 }
 
 TEST(Csv, GuessesNothing) {
@@ -137,6 +139,7 @@ TEST(Csv, GuessesNothing) {
            {"1,\"1,234\"", "the value '1,234' is not a number"},
            {"1,1,234", "has 3 cells"},
            {"1;1,5\n2;1.234", "another decimal mark"},
+           {"1;980\n2;10.844", "line 2: the point in its value may group thousands"},
            {"1,1\ntotal,", "line 2"},
            {"-1,1", "older than raw points are kept"},
            {"2024-10-27 02:30,1", "occurs twice"},

@@ -53,6 +53,13 @@ std::optional<double> to_number(std::string_view text) {
   return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
 }
 
+// Such as 10.844, which much of Europe would read as ten thousand.
+bool may_be_grouped(std::string_view number) {
+  if (number.starts_with('-') || number.starts_with('+')) number.remove_prefix(1);
+  return number.size() >= 5 && number.size() <= 7 && number.front() != '0' &&
+         number[number.size() - 4] == '.';
+}
+
 class CsvReader {
  public:
   CsvReader(char delimiter, absl::TimeZone zone, const series::Batch& batch)
@@ -72,6 +79,10 @@ class CsvReader {
       if (!cells_.empty() && !is_heading()) read_point();
     }
     if (points_.empty() && headings_ > 1) refuse("no line has a time and a value");
+    if (delimiter_ == ';' && doubtful_line_ && !mark_is_certain_) {
+      line_ = *doubtful_line_;
+      refuse("the point in its value may group thousands: write 1234 or 1,234, or put commas between cells");
+    }
     return std::move(points_);
   }
 
@@ -124,6 +135,8 @@ class CsvReader {
       if (decimal_mark_.value_or(plain[mark]) != plain[mark])
         refuse(fmt::format("the value '{:.64}' has another decimal mark than those before it", text));
       decimal_mark_ = plain[mark];
+      if (!may_be_grouped(text)) mark_is_certain_ = true;
+      if (!doubtful_line_) doubtful_line_ = line_;
       if (delimiter_ == ';') plain[mark] = '.';
     }
     if (const std::optional<double> value = to_number(plain)) return *value;
@@ -141,6 +154,8 @@ class CsvReader {
   std::size_t line_ = 0;
   std::size_t headings_ = 0;
   std::optional<char> decimal_mark_;
+  bool mark_is_certain_ = false;
+  std::optional<std::size_t> doubtful_line_;  // the first with a mark
   std::vector<std::string> cells_;
   series::Points points_;
 };
