@@ -55,12 +55,15 @@ Client::Client() : socket_(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
 
 void Client::connect(std::uint16_t port) {
   const sockaddr_in address{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}, {}};
-  checked(::connect(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address));
+  checked(TEMP_FAILURE_RETRY(
+      ::connect(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address)));
 }
 
 void Client::send(std::string_view bytes) {
-  while (!bytes.empty())
-    bytes.remove_prefix(checked(::send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL)));
+  while (!bytes.empty()) {
+    bytes.remove_prefix(
+        checked(TEMP_FAILURE_RETRY(::send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL))));
+  }
 }
 
 void Client::stop_sending() {
