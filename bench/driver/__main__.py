@@ -38,7 +38,7 @@ from . import chart, table
 from .cassandra import Node
 from .model import Failure, Result
 from .processes import unwind_on_signals
-from .programs import ROOT, Programs
+from .programs import Programs, add_build_options
 from .runner import Row, Runner, say
 from .suites import SUITES
 
@@ -109,14 +109,7 @@ def parse_arguments() -> argparse.Namespace:
         metavar="HOST:PORT[,PID]",
         help="a warm node, for rows that need one; its PID shows its CPU",
     )
-    add(
-        "--build-dir",
-        type=Path,
-        default=ROOT / "build",
-        metavar="DIR",
-        help="onehop's (build)",
-    )
-    add("--no-build", action="store_true", help="install and build nothing")
+    add_build_options(parser)
     arguments = parser.parse_args()
     if arguments.chart and not arguments.chart.parent.is_dir():
         parser.error(f"argument --chart: there is no folder {arguments.chart.parent}")

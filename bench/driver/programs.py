@@ -1,5 +1,6 @@
 """The programs under test, each built when it is first asked for."""
 
+import argparse
 import shutil
 import subprocess
 import sys
@@ -10,6 +11,18 @@ from .model import Failure
 ROOT = Path(__file__).resolve().parents[2]
 BENCH = ROOT / "bench"
 PEERS = ROOT / "build/peers"
+
+
+def add_build_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--build-dir",
+        type=Path,
+        default=ROOT / "build",
+        metavar="DIR",
+        help="onehop's (build)",
+    )
+    add("--no-build", action="store_true", help="install and build nothing")
 
 
 class Programs:

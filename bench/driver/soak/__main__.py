@@ -26,7 +26,7 @@ from tempfile import mkdtemp
 from ..cassandra import start_cluster
 from ..model import Failure
 from ..processes import Command, unwind_on_signals
-from ..programs import ROOT, Programs
+from ..programs import Programs, add_build_options
 from ..runner import say
 from .client import Client
 from .footprint import ALLOWED_GROWTH, Footprint
@@ -197,14 +197,7 @@ def parse_arguments() -> argparse.Namespace:
         help=f"some of {', '.join(STORES)}",
     )
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="for onehop")
-    add(
-        "--build-dir",
-        type=Path,
-        default=ROOT / "build",
-        metavar="DIR",
-        help="onehop's (build)",
-    )
-    add("--no-build", action="store_true", help="install and build nothing")
+    add_build_options(parser)
     return parser.parse_args()
 
 
