@@ -28,8 +28,10 @@ class Window {
 
   bool empty() const { return tasks_.empty(); }
   bool has_room() const { return empty() || (tasks_.size() < width_ && database_.window_allowance > 0); }
+  // Whether next() need not wait.
+  bool ready() const { return !empty() && tasks_.front().ready(); }
   // Whether the tasks are well ahead of whoever takes their results.
-  bool ahead() const { return tasks_.size() >= 2 && tasks_.front().ready() && tasks_.back().ready(); }
+  bool ahead() const { return tasks_.size() >= 2 && ready() && tasks_.back().ready(); }
 
   // Needs room.
   void start(Task<T> task) {
@@ -64,6 +66,24 @@ class Window {
   Database& database_;
   std::size_t width_;
   std::list<async::Future<T>> tasks_;
+};
+
+// As much of the windows' allowance as is wanted and left, for memory that is not in a window yet.
+class Loan {
+ public:
+  Loan(Database& database, std::size_t wanted)
+      : allowance_(database.window_allowance), size_(std::min(wanted, allowance_)) {
+    allowance_ -= size_;
+  }
+  Loan(const Loan&) = delete;
+  Loan& operator=(const Loan&) = delete;
+  ~Loan() { allowance_ += size_; }
+
+  std::size_t size() const { return size_; }
+
+ private:
+  std::size_t& allowance_;
+  std::size_t size_;
 };
 
 // The results of make_task(0) to make_task(count - 1), in order, with at most `width` running at once.

@@ -11,9 +11,11 @@ namespace onehop::store {
 
 namespace {
 
+constexpr std::size_t chunks_per_look_up = 16;
+constexpr std::size_t look_ups_per_hold = 1;
 // Cassandra warns of a batch for more than ten partitions.
-constexpr std::size_t chunks_per_look_up = 8;
-constexpr std::size_t look_ups_at_once = 2;
+constexpr std::size_t marks_per_batch = 8;
+constexpr std::size_t batches_of_marks = 2;
 constexpr Duration hold_shared_for = std::chrono::milliseconds(100);
 
 Task<> write_together(std::monostate /*lane*/, std::span<net::BoundWrite* const> writes) {
@@ -26,9 +28,9 @@ Task<> write_together(std::monostate /*lane*/, std::span<net::BoundWrite* const>
 
 Chunks::Chunks(Database& database)
     : database_(database),
-      look_ups_(database.session.executor(), {chunks_per_look_up, look_ups_at_once},
-                [this](std::monostate /*lane*/, auto look_ups) { return hold_and_look_up(look_ups); }),
-      stored_marks_(database.session.executor(), {chunks_per_look_up, look_ups_at_once}, write_together) {}
+      look_ups_(database.session.executor(), {chunks_per_look_up, look_ups_per_hold},
+                [this](const Hold* /*lane*/, auto look_ups) { return hold_and_look_up(look_ups); }),
+      stored_marks_(database.session.executor(), {marks_per_batch, batches_of_marks}, write_together) {}
 
 std::shared_ptr<Hold> Chunks::shared_hold() {
   std::shared_ptr<Hold> hold = shared_hold_.lock();
@@ -41,7 +43,7 @@ Task<Digest> Chunks::store(Bytes content, std::shared_ptr<Hold> hold, std::optio
   if (!known_id) known_id = co_await async::offload(cpu, [&] { return Digest::of(content); });
   Presence chunk{*known_id};
   LookUp look_up{chunk, hold->add(chunk.id.view())};
-  co_await look_ups_.submit({}, look_up);
+  co_await look_ups_.submit(hold.get(), look_up);
   if (chunk.stored_in == local_dc() && chunk.written > chunk.condemned) {
     ++duplicates_;
     co_return chunk.id;

@@ -50,7 +50,8 @@ class Chunks {
   std::weak_ptr<Hold> shared_hold_;
   Query<Presence(std::vector<Digest>)> select_presence_{
       database_, "SELECT key, stored_in, writetime(stored_in), condemned FROM $.chunks WHERE key IN ?"};
-  Coalescer<std::monostate, LookUp> look_ups_;
+  // A hold is one partition, so its additions share a mutation and a sync of the commit log.
+  Coalescer<const Hold*, LookUp> look_ups_;
 
   // Finding `data` itself would prove nothing, since one replica may hold it, and would cost a whole read. So
   // `stored_in` is written once a data centre has acknowledged the bytes, and with their timestamp. A lone

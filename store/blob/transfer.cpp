@@ -2,12 +2,15 @@
 
 #include "onehop/async/offload.hpp"
 #include "onehop/store/error.hpp"
+#include "onehop/store/parallel.hpp"
 
 namespace onehop::store {
 namespace {
 
 // The chunks of larger blobs would sweep everything else out of the cache.
 constexpr std::uint64_t largest_cached_blob = 4 << 20;
+// The chunks of a run share their trips to the pool and to Cassandra, each of which costs as much as a hash.
+constexpr std::size_t chunks_per_run = 4;
 
 // The next chunk, after `offset` bytes. Only the last is short, and it may be empty.
 Task<Bytes> read_chunk(Source& source, std::uint64_t offset) {
@@ -28,30 +31,56 @@ Task<Bytes> read_chunk(Source& source, std::uint64_t offset) {
 
 Task<Digest> Upload::receive(Source source) {
   check_size(source.size.value_or(0));
-  Bytes chunk = co_await read_chunk(source, 0);
-  if (chunk.size() < chunk_size) {
-    check_size(size_ = chunk.size());
-    const Digest id = Digest::of(chunk);
-    if (size_ <= largest_inline_blob) {
-      inline_content_ = std::move(chunk);
-    } else {
-      hold_ = chunks_.shared_hold();
-      window_.start(chunks_.store(std::move(chunk), hold_, id));
-    }
-    co_return id;
-  }
-
-  hold_ = chunks_.new_hold();
   Hasher whole;
-  while (!chunk.empty()) {
-    check_size(size_ += chunk.size());
-    while (!window_.has_room()) digests_ += (co_await window_.next()).view();
-    window_.start(chunks_.store(chunk, hold_));
-    co_await async::offload(database_.instance.cpu_pool.get_executor(), [&] { whole.add(chunk); });
-    if (std::exchange(chunk, {}).size() < chunk_size) break;
-    chunk = co_await read_chunk(source, size_);
+  while (!ended_) {
+    const Loan more_chunks(database_, chunks_per_run - 1);
+    std::vector<Bytes> run = co_await read_run(source, 1 + more_chunks.size());
+    if (size_ < chunk_size) co_return keep_short(run.empty() ? Bytes() : std::move(run.front()));
+
+    if (!hold_) hold_ = ended_ ? chunks_.shared_hold() : chunks_.new_hold();
+    const std::vector<Digest> ids = co_await hash(run, whole);
+    for (std::size_t i = 0; i < run.size(); ++i) {
+      while (window_.ready() || !window_.has_room()) digests_ += (co_await window_.next()).view();
+      window_.start(chunks_.store(std::move(run[i]), hold_, ids[i]));
+    }
   }
   co_return whole.finish();
+}
+
+Task<std::vector<Bytes>> Upload::read_run(Source& source, std::size_t most) {
+  std::vector<Bytes> run;
+  while (run.size() < most && !ended_) {
+    Bytes chunk = co_await read_chunk(source, size_);
+    check_size(size_ += chunk.size());
+    ended_ = chunk.size() < chunk_size || size_ == source.size;
+    if (!chunk.empty()) run.push_back(std::move(chunk));
+  }
+  co_return run;
+}
+
+// The blob and its one chunk have the same hash.
+Digest Upload::keep_short(Bytes content) {
+  const Digest id = Digest::of(content);
+  if (content.size() <= largest_inline_blob) {
+    inline_content_ = std::move(content);
+  } else {
+    hold_ = chunks_.shared_hold();
+    window_.start(chunks_.store(std::move(content), hold_, id));
+  }
+  return id;
+}
+
+// Each chunk alone on one thread, and as part of the whole on another.
+Task<std::vector<Digest>> Upload::hash(const std::vector<Bytes>& run, Hasher& whole) const {
+  std::vector<Digest> ids;
+  const std::array<std::function<void(const Bytes&)>, 2> passes{
+      [&](const Bytes& chunk) { ids.push_back(Digest::of(chunk)); },
+      [&](const Bytes& chunk) { whole.add(chunk); }};
+  co_await in_parallel(passes.size(), passes.size(), [&](std::size_t i) {
+    return async::offload(database_.instance.cpu_pool.get_executor(),
+                          [&, i] { std::ranges::for_each(run, passes[i]); });
+  });
+  co_return ids;
 }
 
 Task<std::string> Upload::finish() {

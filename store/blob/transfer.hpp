@@ -34,6 +34,9 @@ class Upload {
   Task<> commit(Task<> write) const { return hold_ ? hold_->commit(std::move(write)) : std::move(write); }
 
  private:
+  Task<std::vector<Bytes>> read_run(Source& source, std::size_t most);
+  Digest keep_short(Bytes content);
+  Task<std::vector<Digest>> hash(const std::vector<Bytes>& run, Hasher& whole) const;
   void check_size(std::uint64_t size) const;
 
   Database& database_;
@@ -41,6 +44,7 @@ class Upload {
   std::uint64_t max_size_;
   Window<Digest> window_;
   std::uint64_t size_ = 0;
+  bool ended_ = false;
   std::optional<Bytes> inline_content_;
   std::string digests_;
   std::shared_ptr<Hold> hold_;
