@@ -8,8 +8,8 @@
 #include <boost/uuid/string_generator.hpp>
 #include <boost/uuid/uuid_io.hpp>
 #include <fmt/format.h>
-#include <unicode/ustring.h>
 
+#include "onehop/base/utf8.hpp"
 #include "onehop/store/digest.hpp"
 #include "onehop/store/error.hpp"
 
@@ -23,12 +23,6 @@ constexpr std::uint64_t uuid_version_1 = std::uint64_t{1} << 60;
 
 // Where each stored byte is in a UUID, whose time is written with its low part first.
 constexpr std::array<std::size_t, 16> uuid_places{6, 7, 4, 5, 0, 1, 2, 3, 8, 9, 10, 11, 12, 13, 14, 15};
-
-bool is_utf8(std::string_view text) {
-  UErrorCode status = U_ZERO_ERROR;
-  u_strFromUTF8(nullptr, 0, nullptr, text.data(), static_cast<std::int32_t>(text.size()), &status);
-  return status != U_INVALID_CHAR_FOUND;
-}
 
 bool is_date(const std::string& text) {
   absl::CivilDay day;

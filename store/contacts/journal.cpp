@@ -1,7 +1,6 @@
 #include "onehop/store/contacts/journal.hpp"
 
-#include <random>
-
+#include "onehop/base/random.hpp"
 #include "onehop/store/error.hpp"
 
 namespace onehop::store::contacts {
@@ -9,11 +8,6 @@ namespace {
 
 constexpr std::size_t targets_per_write = 1000;
 constexpr Duration longest_backoff = std::chrono::milliseconds(20);
-
-std::int64_t random_number() {
-  thread_local std::mt19937_64 random(std::random_device{}());
-  return static_cast<std::int64_t>(random() >> 1);
-}
 
 }  // namespace
 

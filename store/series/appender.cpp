@@ -1,7 +1,6 @@
 #include "onehop/store/series/appender.hpp"
 
-#include <random>
-
+#include "onehop/base/random.hpp"
 #include "onehop/store/envelope.hpp"
 #include "onehop/store/error.hpp"
 #include "onehop/store/parallel.hpp"
@@ -14,11 +13,6 @@ constexpr std::size_t trips_per_shard = 1;
 constexpr std::size_t rows_at_once = 8;
 constexpr int most_attempts = 3;
 constexpr std::int64_t points_worth_announcing = 32'768;
-
-std::int64_t random_number() {
-  std::random_device device;
-  return std::uniform_int_distribution<std::int64_t>()(device);
-}
 
 }  // namespace
 

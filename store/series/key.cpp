@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include <boost/locale/utf.hpp>
 #include <fmt/format.h>
 #include <xxhash.h>
 
+#include "onehop/base/utf8.hpp"
 #include "onehop/store/error.hpp"
 
 namespace onehop::store::series {
@@ -19,14 +19,6 @@ constexpr std::size_t longest_key = 8192;
 template <class... Args>
 [[noreturn]] void refuse(fmt::format_string<Args...> message, Args&&... args) {
   throw Error(Failure::bad_name, fmt::format(message, std::forward<Args>(args)...));
-}
-
-bool is_utf8(std::string_view text) {
-  namespace utf = boost::locale::utf;
-  for (const char* at = text.begin(); at != text.end();) {
-    if (!utf::is_valid_codepoint(utf::utf_traits<char>::decode(at, text.end()))) return false;
-  }
-  return true;
 }
 
 char* copy_text(std::string_view text, char* out) {
