@@ -25,4 +25,11 @@ Task<Result> offload(Elsewhere elsewhere, Function function) {
   co_return call.get_future().get();
 }
 
+// For work whose size varies: a short call is cheaper than the trip to another thread.
+template <class Elsewhere, class Function, class Result = std::invoke_result_t<Function>>
+Task<Result> offload_if(bool takes_long, Elsewhere elsewhere, Function function) {
+  if (!takes_long) co_return function();
+  co_return co_await offload(std::move(elsewhere), std::move(function));
+}
+
 }  // namespace onehop::async

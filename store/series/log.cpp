@@ -93,9 +93,8 @@ Task<> Log::find_unsealed(Shard shard, ChangesBySeries& changes) const {
 
 Task<> Log::search(Shard shard, Epoch epoch, ChangesBySeries& changes) const {
   const Bytes entries = co_await read_whole(shard, epoch);
-  const auto pick = [&] { sort_entries(entries, Take::listed_series, changes); };
-  if (entries.size() <= most_bytes_inline) co_return pick();
-  co_await async::offload(database_.instance.cpu_pool.get_executor(), pick);
+  co_await async::offload_if(entries.size() > most_bytes_inline, database_.instance.cpu_pool.get_executor(),
+                             [&] { sort_entries(entries, Take::listed_series, changes); });
 }
 
 }  // namespace onehop::store::series

@@ -126,8 +126,8 @@ Task<std::vector<Rollup>> Reading::read_rollups(SeriesId series, Tier tier, Rang
 }
 
 Task<> Reading::compute(std::size_t points, std::function<void()> work) const {
-  if (points <= most_points_inline) co_return work();
-  co_await async::offload(database_.instance.cpu_pool.get_executor(), std::move(work));
+  return async::offload_if(points > most_points_inline, database_.instance.cpu_pool.get_executor(),
+                           std::move(work));
 }
 
 void Reading::expect(std::size_t points) const {

@@ -9,6 +9,7 @@
 #include <spdlog/spdlog.h>
 
 #include "onehop/async/future.hpp"
+#include "onehop/async/offload.hpp"
 #include "onehop/async/scope.hpp"
 
 namespace onehop::async {
@@ -201,6 +202,20 @@ TEST_F(Async, ScopeLogsAFailureAndKeepsItsOtherTasks) {
   EXPECT_TRUE(start(scope.join()).ready());
   EXPECT_EQ(trace, "a");
   EXPECT_THAT(log.str(), HasSubstr("broken"));
+}
+
+TEST_F(Async, OnlyLongWorkIsOffloaded) {
+  asio::io_context elsewhere;
+  const auto work = [this] { trace += 'w'; };
+  EXPECT_TRUE(start(offload_if(false, elsewhere.get_executor(), work)).ready());
+  EXPECT_EQ(trace, "w");
+
+  const auto offloaded = start(offload_if(true, elsewhere.get_executor(), work));
+  EXPECT_EQ(trace, "w");
+  elsewhere.run();
+  settle();
+  EXPECT_TRUE(offloaded.ready());
+  EXPECT_EQ(trace, "ww");
 }
 
 TEST_F(Async, CancelCutsASleepShortQuietly) {

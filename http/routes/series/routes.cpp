@@ -20,8 +20,8 @@ constexpr std::string_view label_prefix = "label.";
 
 template <class Work, class Result = std::invoke_result_t<Work>>
 Task<Result> compute(const SeriesStore& store, std::size_t bytes, Work work) {
-  if (bytes <= most_bytes_inline) co_return work();
-  co_return co_await async::offload(store.database().instance.cpu_pool.get_executor(), std::move(work));
+  return async::offload_if(bytes > most_bytes_inline, store.database().instance.cpu_pool.get_executor(),
+                           std::move(work));
 }
 
 bool header_has(const Exchange& exchange, std::string_view name, std::string_view text) {
@@ -149,10 +149,10 @@ Task<> remote_write(SeriesStore& store, Exchange& exchange) {
 
 Task<> remote_read(SeriesStore& store, Exchange& exchange) {
   const std::string body = co_await exchange.read_all(largest_read_request);
-  // Even a short pattern can take long to compile.
   prometheus::plain_size(body, largest_read_request);
-  const auto queries =
-      co_await compute(store, most_bytes_inline + 1, [&] { return prometheus::parse_read(body); });
+  // Even a short pattern can take long to compile.
+  const auto queries = co_await async::offload(store.database().instance.cpu_pool.get_executor(),
+                                               [&] { return prometheus::parse_read(body); });
   std::vector<Answer> answers;
   std::size_t points = 0;
   for (const prometheus::Query& query : queries) {
