@@ -71,7 +71,7 @@ Task<> import_all(ContactStore& store, Exchange& exchange, std::string user, con
     boost::json::object object;
     boost::json::array& items = object["items"].emplace_array();
     for (const Contact& contact : contacts) items.push_back(contact_json(contact));
-    return boost::json::serialize(object);
+    return boost::json::serialize(object) + '\n';
   });
   co_await exchange.reply(201, "application/json", std::move(reply));
 }

@@ -21,6 +21,7 @@ class ContactRoutes : public ContactsTest {
   json::object ok(const string& line, const string& body = "", int status = 200) const {
     const http::Reply reply = ask(line, body);
     EXPECT_EQ(reply.status, status) << line << ": " << reply.body;
+    EXPECT_THAT(reply.body, testing::EndsWith("}\n")) << line;
     return json::parse(reply.body).as_object();
   }
   std::vector<string> find(const string& user, const string& filter, const string& text) const {

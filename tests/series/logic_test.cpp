@@ -86,7 +86,8 @@ TEST(Json, TakesPointsAndGivesThemBack) {
   const Answer answer{{}, {{std::string(batch.key(0)), points_in(batch)}}};
   EXPECT_EQ(http::answer_as_json(answer),
             R"({"resolution":"raw","series":[{"name":"n","labels":{"a":"1","b":"é\""},)"
-            R"("points":[[-1,-0.0],[2,0.1],[3,"-Inf"],[4,1e-07]]}]})");
+            R"("points":[[-1,-0.0],[2,0.1],[3,"-Inf"],[4,1e-07]]}]})"
+            "\n");
   EXPECT_EQ(http::parse_csv_points(http::answer_as_csv(answer), "UTC", batch), points_in(batch));
 }
 

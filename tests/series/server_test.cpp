@@ -46,6 +46,7 @@ void post(const Server& server, const std::string& target, const std::string& bo
   test::await("a write does not time out",
               [&] { return (reply = server.send("POST " + target, body)).status != 504; });
   EXPECT_EQ(reply.status, 200) << reply.body;
+  EXPECT_THAT(reply.body, testing::EndsWith("}\n"));
 }
 
 std::string csv_of(const Points& points) {
@@ -109,7 +110,8 @@ TEST(SeriesServer, SelectsListsRefusesAndDeletes) {
 
   EXPECT_EQ(
       get(server, "/v1/series/cpu0?label.dc=1&label.host=7&from=5"),
-      R"({"resolution":"raw","series":[{"name":"cpu0","labels":{"dc":"1","host":"7"},"points":[[5,2]]}]})");
+      R"({"resolution":"raw","series":[{"name":"cpu0","labels":{"dc":"1","host":"7"},"points":[[5,2]]}]})"
+      "\n");
   EXPECT_THAT(
       get(server, "/v1/series/cpu0?label.host=7&from=1970-01-01&to=1970-03-01"),
       HasSubstr(
@@ -227,7 +229,7 @@ remote_write: [{{url: "http://127.0.0.1:{0}/api/v1/write", queue_config: {{batch
     end = absl::ToUnixMillis(absl::Now()) - 1000;
     scraped = answers(end);
     test::await("later samples arrive", [&] {
-      return get(server, fmt::format("/v1/series/up?from={}", end + 1000)).ends_with("]]}]}");
+      return get(server, fmt::format("/v1/series/up?from={}", end + 1000)).ends_with("]]}]}\n");
     });
     prometheus.stop();
   }

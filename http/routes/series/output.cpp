@@ -82,7 +82,7 @@ std::string answer_as_json(const Answer& answer) {
     }
     close_list(out, "]},");
   }
-  close_list(out, "]}");
+  close_list(out, "]}\n");
   return out;
 }
 

@@ -66,7 +66,7 @@ std::optional<Tier> tier_named(std::string_view resolution) {
 
 Task<> store_and_reply(SeriesStore& store, Exchange& exchange, const Batch& batch) {
   co_await store.write(batch);
-  co_await exchange.reply(200, "application/json", fmt::format(R"({{"points":{}}})", batch.points()));
+  co_await exchange.reply(200, "application/json", fmt::format("{{\"points\":{}}}\n", batch.points()));
 }
 
 Task<> post_json(SeriesStore& store, Exchange& exchange) {
