@@ -48,23 +48,23 @@ Task<> Reading::read_one(std::optional<Tier> tier, Range range, const Series& se
   const Changes& changes = unsealed_[series.id.shard()].at(series.id);
   Delta delta;
   co_await compute(changes.size(), [&] { delta = replay(changes); });
+  std::size_t share = 0;
   for (int attempt = 1;; ++attempt) {
     try {
       if (tier) {
         trace.rollups = co_await read_rollups(series.id, *tier, range, delta);
       } else {
-        trace.points = co_await read_points(series.id, range, delta);
+        trace.points = co_await read_points(series.id, range, delta, share);
       }
       break;
     } catch (const MissingBlock&) {
       if (attempt == most_attempts) throw;
     }
   }
-  expect(trace.points.size() + trace.rollups.size());
-  taken_ += trace.points.size() + trace.rollups.size();
+  take(share, trace.points.size() + trace.rollups.size());
 }
 
-Task<Points> Reading::read_points(SeriesId series, Range range, const Delta& delta) {
+Task<Points> Reading::read_points(SeriesId series, Range range, const Delta& delta, std::size_t& share) {
   const std::span<const Point> newer = within(delta.points, range);
   Segments stored;
   if (!delta.deletes) stored = co_await archive_.segments(series, range);
@@ -77,7 +77,8 @@ Task<Points> Reading::read_points(SeriesId series, Range range, const Delta& del
     if (segment.last >= range.from && segment.first < range.to) overlapping.push_back(&segment);
     if (range.holds(segment.first) && range.holds(segment.last)) certain += segment.count;
   }
-  expect(std::max(certain, newer.size()));
+  // Before they are loaded, or each of the series that are read side by side could fill the whole limit.
+  take(share, std::max(certain, newer.size()));
   co_await archive_.load(overlapping, ContentTable::Keep::yes);
 
   Points points;
@@ -137,6 +138,13 @@ void Reading::expect(std::size_t points) const {
       fmt::format("the answer would have more than {} points: ask for a shorter range, fewer series or "
                   "a coarser resolution",
                   options_.max_query_points));
+}
+
+void Reading::take(std::size_t& share, std::size_t points) {
+  taken_ -= std::exchange(share, 0);
+  expect(points);
+  share = points;
+  taken_ += points;
 }
 
 }  // namespace onehop::store::series

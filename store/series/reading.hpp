@@ -25,10 +25,12 @@ class Reading {
 
  private:
   Task<> read_one(std::optional<Tier> tier, Range range, const Series& series, Trace& trace);
-  Task<Points> read_points(SeriesId series, Range range, const Delta& delta);
+  Task<Points> read_points(SeriesId series, Range range, const Delta& delta, std::size_t& share);
   Task<std::vector<Rollup>> read_rollups(SeriesId series, Tier tier, Range range, const Delta& delta);
   Task<> compute(std::size_t points, std::function<void()> work) const;
   void expect(std::size_t points) const;
+  // Makes `points` one series' share of what is taken.
+  void take(std::size_t& share, std::size_t points);
 
   Database& database_;
   Archive& archive_;

@@ -207,6 +207,23 @@ TEST_F(SeriesModel, ASealerThatWakesUpLateUndoesNothing) {
   check(0, all_time);
 }
 
+TEST_F(SeriesModel, AQueryLoadsNoMoreThanItMayAnswer) {
+  for (std::size_t number = 0; number < 8; ++number) write(number, run_of(3000, 1));
+  seal_all();
+  Database& database = stores[0].database();
+  SeriesStore& modest = stores.emplace_back(database, SeriesOptions{.max_query_points = 5000});
+  const auto block_reads = [&] {
+    return database.stats.value("optimistic_reads_total") + database.stats.value("regular_reads_total");
+  };
+  const std::vector<Series> found = loop.run(modest.find({}));
+  ASSERT_EQ(found.size(), 8);
+
+  const std::int64_t before = block_reads();
+  EXPECT_THAT([&] { loop.run(modest.read(found, all_time, {})); }, fails_as(Failure::too_broad));
+  // The first series has one block, which may take a second attempt.
+  EXPECT_THAT(block_reads() - before, testing::AnyOf(1, 2));
+}
+
 TEST_F(SeriesModel, AnAppendThatIsAcknowledgedLateIsMadeAgain) {
   write(0, {{1, 1}});
   Batch batch = stores[0].new_batch();
