@@ -28,6 +28,7 @@ struct Request {
   std::span<const Contact> additions{};
   std::optional<ContactId> target{};
   bool everything = false;  // targets all contacts, though a writer may take only some at a time
+  ContactId cleared{};      // With `everything`, a writer need not look at the ids up to this one.
   Revise revise{};
 
   // `found` are the targets as they are now. The additions have no ids yet.

@@ -52,8 +52,12 @@ Task<std::vector<Edit>> ContactStore::write(const std::string& user, const Reque
 }
 
 Task<> ContactStore::erase_user(std::string user) {
-  const Request request{.everything = true, .revise = [](const Contact&) { return std::nullopt; }};
-  for (bool more = true; more;) more = !(co_await write(user, request)).empty();
+  Request request{.everything = true, .revise = [](const Contact&) { return std::nullopt; }};
+  for (;;) {
+    const std::vector<Edit> erased = co_await write(user, request);
+    if (erased.empty()) break;
+    request.cleared = erased.back().latest().id;
+  }
   co_await stores_.journal().forget_last_write(user);
   co_await users_.erase(user);
 }

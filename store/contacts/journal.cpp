@@ -88,7 +88,8 @@ Task<> Journal::forget_last_write(const std::string& user) {
 }
 
 Task<std::vector<Contact>> Journal::targets(const std::string& user, const Request& request) const {
-  Slice slice{.next = Position()};
+  // Removed rows stay for days, so each round of an erasure would otherwise read those of all before it.
+  Slice slice{.next = Position{"", ContactId::from_bytes(request.cleared.bytes() + '\0')}};
   if (request.target) {
     if (auto contact = co_await rows_.get(user, *request.target))
       slice.contacts.push_back(std::move(*contact));

@@ -230,6 +230,21 @@ TEST_F(Contacts, ReadsOutliveMoreDeletesThanCassandraAllowsTombstones) {
   EXPECT_THAT(peer.list("ana", {.name = "a"}), ElementsAre(last));
 }
 
+TEST_F(Contacts, ErasingAUserReadsEachContactOnce) {
+  test::FaultProxy proxy = proxy_to_node();
+  Peer importer(options), eraser(options, {}, address_of(proxy));
+  importer.loop.run(importer.store.create("ana", std::vector<Contact>(5000)));
+  eraser.loop.run(eraser.store.erase_user("ana"));
+  const auto lists =
+      std::ranges::count_if(proxy.requests(cql::Opcode::execute), [](const test::SeenRequest& request) {
+        return request.statement.find("contacts_by_user WHERE") != string::npos;
+      });
+  // Five of 1,000 and one that finds the end, and a busy machine may repeat some. From the start each
+  // time, 20.
+  EXPECT_THAT(lists, testing::AllOf(testing::Ge(6), testing::Le(12)));
+  EXPECT_TRUE(importer.list("ana").empty());
+}
+
 TEST_F(Contacts, ThreeHundredComeInOneStatement) {
   Peer peer(options);
   const auto created = peer.loop.run(peer.store.create("ana", {300, contact_with({{first_name, {"Ann"}}})}));
