@@ -10,19 +10,22 @@ namespace {
 
 // No shorter than gc_grace_seconds: an expired cell is then purgeable, and no read counts it as a tombstone.
 constexpr std::int32_t removal_seconds = std::chrono::seconds(std::chrono::days(11)).count();
-constexpr std::size_t batches_at_once = 16;
+constexpr std::size_t reads_at_once = 16;
 constexpr std::size_t ids_per_read = 20;
 constexpr std::size_t reads_per_slice = 8;
 constexpr std::size_t rows_per_read = 1000;
 
-// Cassandra refuses 50 KiB in a batch of several partitions, and warns of 5 KiB or 11 partitions.
-struct BatchSize {
+struct BatchLimits {
   std::size_t statements;
   std::size_t bytes;
+  std::size_t at_once;
 };
+// Cassandra refuses 50 KiB in a batch of several partitions, and warns of 5 KiB or 11 partitions. It applies
+// them one after another, each with its own wait for the commit log, so only batches that are in flight
+// together share a sync. A node has 32 writing threads by default.
 constexpr std::size_t largest_atomic_write = 24 << 10;
-constexpr BatchSize many_partitions{10, 4 << 10};
-constexpr BatchSize one_partition{2000, 256 << 10};
+constexpr BatchLimits many_partitions{10, 4 << 10, 64};
+constexpr BatchLimits one_partition{2000, 256 << 10, 8};
 
 void check_fresh(Instant until) {
   if (Clock::now() > until) throw Error(Failure::timeout, "a write was held up for too long");
@@ -31,8 +34,8 @@ void check_fresh(Instant until) {
 // Packs writes into unlogged batches, and sends each when it is full.
 class Batcher {
  public:
-  Batcher(Window<bool>& window, BatchSize most, Instant fresh_until)
-      : window_(window), most_(most), fresh_until_(fresh_until) {}
+  Batcher(Database& database, BatchLimits most, Instant fresh_until)
+      : window_(database, most.at_once), most_(most), fresh_until_(fresh_until) {}
 
   Task<> add(net::BoundWrite write) {
     const std::size_t size = write.values.bytes().size();
@@ -49,9 +52,12 @@ class Batcher {
     bytes_ = 0;
   }
 
+  // Waits for those that have been sent.
+  Task<> finish() { return window_.finish(); }
+
  private:
-  Window<bool>& window_;
-  BatchSize most_;
+  Window<bool> window_;
+  BatchLimits most_;
   Instant fresh_until_;
   net::Batch batch_{cql::BatchType::unlogged};
   std::size_t bytes_ = 0;
@@ -98,10 +104,9 @@ Task<> Rows::write(const std::string& user, std::span<const Change> changes, Ins
 // The look-up tables share a partition key, so a batch of their rows is one mutation, of any size.
 Task<> Rows::write_in_bulk(const std::string& user, std::span<const Change> changes,
                            Instant fresh_until) const {
-  Window<bool> window(database_, batches_at_once);
-  Batcher lookups(window, one_partition, fresh_until);
-  Batcher originals(window, many_partitions, fresh_until);
-  Batcher feed(window, one_partition, fresh_until);
+  Batcher lookups(database_, one_partition, fresh_until);
+  Batcher originals(database_, many_partitions, fresh_until);
+  Batcher feed(database_, one_partition, fresh_until);
   std::int32_t month = 0;
   for (const Change& change : changes) {
     if (change.effect) {
@@ -113,7 +118,7 @@ Task<> Rows::write_in_bulk(const std::string& user, std::span<const Change> chan
     co_await feed.add(feed_write(user, change));
   }
   for (Batcher* batcher : {&lookups, &originals, &feed}) co_await batcher->send();
-  while (!window.empty()) co_await window.next();
+  for (Batcher* batcher : {&lookups, &originals, &feed}) co_await batcher->finish();
 }
 
 net::BoundWrite Rows::original_write(const std::string& user, const Change& change) const {
@@ -182,7 +187,7 @@ Task<std::vector<Contact>> Rows::originals(const std::string& user, std::span<co
   };
   std::vector<Contact> contacts;
   for (const auto& rows :
-       co_await gather(database_, batches_at_once, (ids.size() + ids_per_read - 1) / ids_per_read, read)) {
+       co_await gather(database_, reads_at_once, (ids.size() + ids_per_read - 1) / ids_per_read, read)) {
     for (Original& row : rows) contacts.push_back(contact_of(std::move(row)));
   }
   co_return contacts;
