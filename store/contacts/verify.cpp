@@ -84,7 +84,7 @@ class Verifier {
         users.clear();
         for (int row = 0; row < strange->rows(); ++row) users.emplace_back(strange->text(row, 0));
       }
-      for (const SqlValue& user : users) co_await examine(*user, {});
+      for (const SqlValue& user : users) co_await examine(*user, {}, /*only_strays=*/true);
     }
   }
 
@@ -110,8 +110,12 @@ class Verifier {
       const SqlResult strange =
           co_await legacy_.pool().run(unknown, {sql_array(users), sql_array(ids), sql_array(numbers)});
       std::map<std::string, std::set<ContactId>> by_user;
-      for (int row = 0; row < strange.rows(); ++row)
-        by_user[std::string(strange.text(row, 0))].insert(ContactId::parse(strange.text(row, 1)));
+      for (int row = 0; row < strange.rows(); ++row) {
+        const std::string user(strange.text(row, 0));
+        const ContactId id = ContactId::parse(strange.text(row, 1));
+        // A user's contacts are spread over all pages, and each closer look reads the whole book.
+        if (!strays_.contains({user, id})) by_user[user].insert(id);
+      }
       for (const auto& [user, own] : by_user) co_await examine(user, own, /*only_strays=*/true);
     }
   }

@@ -239,5 +239,31 @@ TEST_F(Race, VerifyFindsAndRepairsDamageInEveryTableBothWays) {
   expect_repair("TRUNCATE people.contact_books", "contact_books");
 }
 
+using Verification = ContactsTest;
+
+TEST_F(Verification, CountsADifferenceOnceBesideAUserWhomTheColumnCannotHold) {
+  use_sql("CREATE TABLE contacts (id int PRIMARY KEY, user_id int); INSERT INTO contacts VALUES (1, 1)");
+  Peer peer(options);
+  peer.enter(Phase::dual);
+  peer.copy();
+  cql("UPDATE people.contacts SET gender = 'x' WHERE user = '1' AND id = 0x0000000000000001");
+  cql("UPDATE people.contacts_by_user SET copy = 0x00 WHERE user = 'bo' AND key = 0x AND id = "
+      "0x0000000000000002");
+  EXPECT_THAT([&] { peer.check(); }, ThrowsMessage<std::exception>(HasSubstr(": 2 differences")));
+}
+
+TEST_F(Verification, DoesNotReadABookAgainForEachPageOfItsStrays) {
+  use_sql(string(usual_table) +
+          "; INSERT INTO contacts (user_id) SELECT 'ana' FROM generate_series(1, 4100)");
+  Peer peer(options);
+  peer.enter(Phase::dual);
+  peer.copy();
+  sql("DELETE FROM contacts");
+  const auto before = peer.loop.session.stats().requests;
+  EXPECT_THAT([&] { peer.check(); }, ThrowsMessage<std::exception>(HasSubstr(": 4100 differences")));
+  // Reading the book takes about 215 requests, and its keys fill three pages.
+  EXPECT_LT(peer.loop.session.stats().requests - before, 400);
+}
+
 }  // namespace
 }  // namespace onehop::store::contacts
