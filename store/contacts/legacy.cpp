@@ -79,9 +79,8 @@ Task<> Legacy::open(Phase known) {
 Task<> Legacy::set_phase(Phase phase) {
   // What follows a return to SQL alone starts from empty tables, and must not meet older writes.
   const std::string change = fmt::format(
-      "BEGIN; SET LOCAL lock_timeout = '1s'; LOCK $.state IN EXCLUSIVE MODE; UPDATE $.state SET phase = "
-      "'{}'; {}"
-      "COMMIT",
+      "BEGIN; SET LOCAL lock_timeout = '1s'; LOCK $.state IN EXCLUSIVE MODE; "
+      "UPDATE $.state SET phase = '{}'; {}COMMIT",
       name_of(phase),
       phase == Phase::sql ? "UPDATE $.changes SET effect = NULL WHERE pending AND effect IS NOT NULL; " : "");
   for (int attempt = 1;; ++attempt) {

@@ -1,9 +1,9 @@
 // PostgreSQL as the primary store. onehop adds four tables to it, named onehop_KEYSPACE_*:
 //
-//   state    the phase. Every write reads it under a lock, so a change of phase is one instant for all
-//   writers heads    each user's latest change. Its row lock puts the user's writes in order changes  the
-//   feed, which is also the outbox: a change is pending until Cassandra has acknowledged it extras   see
-//   legacy_table.hpp
+//   state    the phase. Every write reads it under a lock, so it changes at one instant for all writers
+//   heads    each user's latest change. Its row lock puts the user's writes in order
+//   changes  the feed, which is also the outbox: a change is pending until Cassandra has acknowledged it
+//   extras   see legacy_table.hpp
 #pragma once
 
 #include "onehop/store/contacts/legacy_table.hpp"

@@ -127,8 +127,7 @@ class Inspector {
       if (column.required && !column.has_default) {
         mapping_.warnings.push_back(
             fmt::format("column '{}' is NOT NULL, has no default and is not mapped, so no contact can be "
-                        "created before the "
-                        "cut-over",
+                        "created before the cut-over",
                         column.name));
       }
     }
