@@ -130,6 +130,15 @@ TEST(Csv, ReadsWhatSpreadsheetsSave) {
               ElementsAre(Point{1, 10.844}, Point{2, 0.125}));
 }
 
+TEST(Csv, TakesTheColumnsThatAHeaderNames) {
+  const Batch batch(all_time);
+  for (const std::string_view body : {"value,time\n1.5,7\n-2,8", ",timestamp,value\n0,7,1.5\n1,8,-2",
+                                      "time,value,note\n7,1.5,\"a, b\"\n8,-2",
+                                      "Rides\n\"City\";\"Value\";\"Date\"\n;kW;\nBonn;1,5;7\n;;\n;-2;8\n"}) {
+    EXPECT_THAT(http::parse_csv_points(body, "UTC", batch), ElementsAre(Point{7, 1.5}, Point{8, -2})) << body;
+  }
+}
+
 TEST(Csv, GuessesNothing) {
   const Batch batch({0, all_time.to});
   for (const auto& [body, fault] : std::map<std::string, std::string>{
@@ -139,6 +148,12 @@ TEST(Csv, GuessesNothing) {
            {"2024-02-30,1", "line 1: the time"},
            {"1,\"1,234\"", "the value '1,234' is not a number"},
            {"1,1,234", "has 3 cells"},
+           {"time,value\n1,1,234", "has 3 cells"},
+           {"time,value,note\n1,1,234,", "line 2: it has 4 cells, and the header 3"},
+           {"note,time,value\na,1", "line 2: it has 2 cells, and the header 3"},
+           {"date,time,value\n2024-01-01,12:00,1", "one 'time' and one 'value'"},
+           {"time,host,value\n1,a,1\n1,b,2", "line 3: an earlier line has its time"},
+           {"time,value,series,labels\n1,1,1,{}\n2,1,2,{}", "has 4 cells"},
            {"1;1,5\n2;1.234", "another decimal mark"},
            {"1;980\n2;10.844", "line 2: the point in its value may group thousands"},
            {"1,1\ntotal,", "line 2"},

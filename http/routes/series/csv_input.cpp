@@ -1,6 +1,7 @@
 #include <charconv>
 
 #include <absl/strings/ascii.h>
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <csv.h>
 #include <fmt/format.h>
 
@@ -13,6 +14,9 @@ namespace {
 
 constexpr std::size_t longest_line = 4096;
 constexpr std::size_t most_header_rows = 20;
+constexpr std::string_view delimiters = ",;\t|";
+
+using Cells = std::vector<std::string>;
 
 std::string_view take_line(std::string_view& text) {
   const auto* end = std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; });
@@ -27,14 +31,84 @@ bool starts_with_digit(std::string_view text) {
   return start != std::string_view::npos && absl::ascii_isdigit(text[start]);
 }
 
-// The first line with data says it. A comma beside another delimiter is a decimal comma.
-char find_delimiter(std::string_view text) {
-  while (!text.empty()) {
-    const std::string_view line = take_line(text);
-    const std::size_t at = line.find_first_of(",;\t|");
-    if (starts_with_digit(line) && at != std::string_view::npos) return line[at];
+class Splitter {
+ public:
+  explicit Splitter(char delimiter) {
+    csv_init(&parser_, CSV_STRICT | CSV_STRICT_FINI);
+    csv_set_delim(&parser_, delimiter);
+    csv_set_space_func(&parser_, [](unsigned char c) -> int { return c == ' '; });
   }
-  return ',';
+  Splitter(const Splitter&) = delete;
+  Splitter& operator=(const Splitter&) = delete;
+  ~Splitter() { csv_free(&parser_); }
+
+  // False if the line's quotes do not pair up. It is then of no more use.
+  bool split(std::string_view line, Cells& cells) {
+    const auto take_cell = [](void* text, std::size_t size, void* taken) {
+      static_cast<Cells*>(taken)->emplace_back(
+          absl::StripAsciiWhitespace({static_cast<const char*>(text), size}));
+    };
+    cells.clear();
+    return csv_parse(&parser_, line.data(), line.size(), take_cell, nullptr, &cells) == line.size() &&
+           csv_fini(&parser_, take_cell, nullptr, &cells) == 0;
+  }
+
+ private:
+  csv_parser parser_{};
+};
+
+// Where a header puts the time and the value.
+struct Columns {
+  std::size_t time;
+  std::size_t value;
+  std::size_t count;
+  bool has_others;  // with a name
+};
+
+// Nothing unless the header leaves no doubt, and says more than that the value follows the time.
+std::optional<Columns> columns_named_in(std::string_view line, char delimiter) {
+  Cells names;
+  if (!Splitter(delimiter).split(line, names)) return std::nullopt;
+  std::vector<std::size_t> times, values;
+  bool has_others = false;
+  for (std::size_t column = 0; column < names.size(); ++column) {
+    const std::string name = absl::AsciiStrToLower(names[column]);
+    if (name == "series") return std::nullopt;  // Our own answer for several series.
+    if (name == "time" || name == "timestamp" || name == "date" || name == "datetime") {
+      times.push_back(column);
+    } else if (name == "value") {
+      values.push_back(column);
+    } else if (!name.empty()) {
+      has_others = true;
+    }
+  }
+  if (times.size() != 1 || values.size() != 1) return std::nullopt;
+  if (times.front() == 0 && values.front() == 1 && !has_others) return std::nullopt;
+  return Columns{times.front(), values.front(), names.size(), has_others};
+}
+
+struct Layout {
+  char delimiter = ',';
+  std::optional<Columns> columns{};
+  std::size_t header_line = 0;  // if it has columns
+};
+
+// The header says it, or else the first line with data. There a comma after another delimiter is a decimal
+// comma.
+Layout find_layout(std::string_view text) {
+  for (std::size_t number = 1, headings = 0; !text.empty(); ++number) {
+    const std::string_view line = take_line(text);
+    const std::size_t at = line.find_first_of(delimiters);
+    if (at == std::string_view::npos) continue;
+    if (starts_with_digit(line)) return {line[at]};
+    const bool is_blank = std::ranges::none_of(line, absl::ascii_isalpha);
+    if (is_blank || line.size() > longest_line || ++headings > most_header_rows) continue;
+    for (const char delimiter : delimiters) {
+      if (const std::optional<Columns> columns = columns_named_in(line, delimiter))
+        return {delimiter, columns, number};
+    }
+  }
+  return {};
 }
 
 absl::TimeZone load_zone(std::string_view name) {
@@ -62,24 +136,23 @@ bool may_be_grouped(std::string_view number) {
 
 class CsvReader {
  public:
-  CsvReader(char delimiter, absl::TimeZone zone, const series::Batch& batch)
-      : delimiter_(delimiter), zone_(zone), batch_(batch) {
-    csv_init(&parser_, CSV_STRICT | CSV_STRICT_FINI);
-    csv_set_delim(&parser_, delimiter);
-    csv_set_space_func(&parser_, [](unsigned char c) -> int { return c == ' '; });
-  }
-  CsvReader(const CsvReader&) = delete;
-  CsvReader& operator=(const CsvReader&) = delete;
-  ~CsvReader() { csv_free(&parser_); }
+  CsvReader(const Layout& layout, absl::TimeZone zone, const series::Batch& batch)
+      : layout_(layout), splitter_(layout.delimiter), zone_(zone), batch_(batch) {}
 
   series::Points read(std::string_view text) {
     while (!text.empty()) {
       ++line_;
       split(take_line(text));
-      if (!cells_.empty() && !is_heading()) read_point();
+      if (std::ranges::all_of(cells_, &std::string::empty)) continue;
+      if (layout_.columns && line_ > layout_.header_line) {
+        keep_columns(*layout_.columns);
+      } else {
+        drop_margins();
+      }
+      if (!is_heading()) read_point();
     }
     if (points_.empty() && headings_ > 1) refuse("no line has a time and a value");
-    if (delimiter_ == ';' && doubtful_line_ && !mark_is_certain_) {
+    if (layout_.delimiter == ';' && doubtful_line_ && !mark_is_certain_) {
       line_ = *doubtful_line_;
       refuse("the point in its value may group thousands: write 1234 or 1,234, or put commas between cells");
     }
@@ -87,20 +160,22 @@ class CsvReader {
   }
 
  private:
-  // Leaves out the empty cells at either end, which spreadsheets add.
   void split(std::string_view line) {
     if (line.size() > longest_line) refuse(fmt::format("it is longer than {} bytes", longest_line));
     if (line.find('\0') != std::string_view::npos) refuse("it is not text; save the file as UTF-8");
-    const auto take_cell = [](void* text, std::size_t size, void* cells) {
-      static_cast<std::vector<std::string>*>(cells)->emplace_back(
-          absl::StripAsciiWhitespace({static_cast<const char*>(text), size}));
-    };
-    cells_.clear();
-    if (csv_parse(&parser_, line.data(), line.size(), take_cell, nullptr, &cells_) != line.size() ||
-        csv_fini(&parser_, take_cell, nullptr, &cells_) != 0) {
-      refuse("its quotes do not pair up");
-    }
-    while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
+    if (!splitter_.split(line, cells_)) refuse("its quotes do not pair up");
+  }
+
+  // A cell too many may be the rest of a number with a comma in it.
+  void keep_columns(const Columns& columns) {
+    if (cells_.size() > columns.count || cells_.size() <= std::max(columns.time, columns.value))
+      refuse(fmt::format("it has {} cells, and the header {}", cells_.size(), columns.count));
+    cells_ = {cells_[columns.time], cells_[columns.value]};
+  }
+
+  // The empty cells at either end, which spreadsheets add.
+  void drop_margins() {
+    while (cells_.back().empty()) cells_.pop_back();
     cells_.erase(cells_.begin(), std::ranges::find_if_not(cells_, &std::string::empty));
   }
 
@@ -113,10 +188,16 @@ class CsvReader {
   }
 
   void read_point() {
-    if (cells_.size() != 2)
-      refuse(fmt::format("it must have a time and a value, and has {} cells", cells_.size()));
+    if (cells_.size() != 2) {
+      refuse(
+          fmt::format("it must have a time and a value, and has {} cells; "
+                      "among more, a header must name one 'time' and one 'value'",
+                      cells_.size()));
+    }
     batch_.check_room(points_.size() + 1);
     points_.push_back({read_time(cells_[0]), read_value(cells_[1])});
+    if (layout_.columns && layout_.columns->has_others && !times_.insert(points_.back().time).second)
+      refuse("an earlier line has its time, so the other columns may tell series apart: post each by itself");
   }
 
   series::Time read_time(const std::string& text) const try {
@@ -137,7 +218,7 @@ class CsvReader {
       decimal_mark_ = plain[mark];
       if (!may_be_grouped(text)) mark_is_certain_ = true;
       if (!doubtful_line_) doubtful_line_ = line_;
-      if (delimiter_ == ';') plain[mark] = '.';
+      if (layout_.delimiter == ';') plain[mark] = '.';
     }
     if (const std::optional<double> value = to_number(plain)) return *value;
     refuse(fmt::format("the value '{:.64}' is not a number such as 1234.5, without units or grouping", text));
@@ -147,24 +228,25 @@ class CsvReader {
     throw Problem(400, "bad-point", fmt::format("line {}: {}", line_, fault));
   }
 
-  char delimiter_;
+  Layout layout_;
+  Splitter splitter_;
   absl::TimeZone zone_;
   const series::Batch& batch_;
-  csv_parser parser_{};
   std::size_t line_ = 0;
   std::size_t headings_ = 0;
   std::optional<char> decimal_mark_;
   bool mark_is_certain_ = false;
   std::optional<std::size_t> doubtful_line_;  // the first with a mark
-  std::vector<std::string> cells_;
+  Cells cells_;
   series::Points points_;
+  boost::unordered_flat_set<series::Time> times_;  // only if there are other columns
 };
 
 }  // namespace
 
 series::Points parse_csv_points(std::string_view body, std::string_view zone, const series::Batch& batch) {
   if (body.starts_with("\xef\xbb\xbf")) body.remove_prefix(3);
-  return CsvReader(find_delimiter(body), load_zone(zone), batch).read(body);
+  return CsvReader(find_layout(body), load_zone(zone), batch).read(body);
 }
 
 }  // namespace onehop::http
