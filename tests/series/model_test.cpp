@@ -213,7 +213,11 @@ TEST_F(SeriesModel, AQueryLoadsNoMoreThanItMayAnswer) {
   Database& database = stores[0].database();
   SeriesStore& modest = stores.emplace_back(database, SeriesOptions{.max_query_points = 5000});
   const auto block_reads = [&] {
-    return database.stats.value("optimistic_reads_total") + database.stats.value("regular_reads_total");
+    std::int64_t reads = 0;
+    for (const char* counter : {"optimistic_reads_total", "regular_reads_total"}) {
+      for (const auto& [labels, count] : database.stats.families().at(counter).values) reads += count;
+    }
+    return reads;
   };
   const std::vector<Series> found = loop.run(modest.find({}));
   ASSERT_EQ(found.size(), 8);
