@@ -247,8 +247,8 @@ TEST_F(Verification, CountsADifferenceOnceBesideAUserWhomTheColumnCannotHold) {
   peer.enter(Phase::dual);
   peer.copy();
   cql("UPDATE people.contacts SET gender = 'x' WHERE user = '1' AND id = 0x0000000000000001");
-  cql("UPDATE people.contacts_by_user SET copy = 0x00 WHERE user = 'bo' AND key = 0x AND id = "
-      "0x0000000000000002");
+  cql("UPDATE people.contacts_by_user SET copy = 0x00 WHERE user = 'bo' AND key = 0x "
+      "AND id = 0x0000000000000002");
   EXPECT_THAT([&] { peer.check(); }, ThrowsMessage<std::exception>(HasSubstr(": 2 differences")));
 }
 

@@ -239,8 +239,7 @@ TEST_F(Contacts, ErasingAUserReadsEachContactOnce) {
       std::ranges::count_if(proxy.requests(cql::Opcode::execute), [](const test::SeenRequest& request) {
         return request.statement.find("contacts_by_user WHERE") != string::npos;
       });
-  // Five of 1,000 and one that finds the end, and a busy machine may repeat some. From the start each
-  // time, 20.
+  // Five of 1,000 and one that finds the end. A busy machine may repeat some.
   EXPECT_THAT(lists, testing::AllOf(testing::Ge(6), testing::Le(12)));
   EXPECT_TRUE(importer.list("ana").empty());
 }

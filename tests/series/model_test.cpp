@@ -13,6 +13,12 @@ Selector selector_for(std::size_t number) {
   return {{name_label, Matcher::Test::equal, "model"}, {"n", Matcher::Test::equal, std::to_string(number)}};
 }
 
+Points run_of(Time count, double value) {
+  Points points;
+  for (Time i = 0; i < count; ++i) points.push_back({i * 60'000, value + static_cast<double>(i)});
+  return points;
+}
+
 // Two instances whose clocks disagree, and two sealers behind a proxy of their own.
 class SeriesModel : public StoreTest {
  protected:
@@ -174,11 +180,6 @@ TEST_F(SeriesModel, WritesOverwritesDeletesSealsAndCrashes) {
 }
 
 TEST_F(SeriesModel, ASealerThatWakesUpLateUndoesNothing) {
-  const auto run_of = [](Time count, double value) {
-    Points points;
-    for (Time i = 0; i < count; ++i) points.push_back({i * 60'000, value + static_cast<double>(i)});
-    return points;
-  };
   write(0, run_of(9000, 1));
   const Shard shard = shard_of(0);
 
