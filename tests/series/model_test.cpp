@@ -13,6 +13,12 @@ Selector selector_for(std::size_t number) {
   return {{name_label, Matcher::Test::equal, "model"}, {"n", Matcher::Test::equal, std::to_string(number)}};
 }
 
+Points run_of(Time count, double value) {
+  Points points;
+  for (Time i = 0; i < count; ++i) points.push_back({i * 60'000, value + static_cast<double>(i)});
+  return points;
+}
+
 // Two instances whose clocks disagree, and two sealers behind a proxy of their own.
 class SeriesModel : public StoreTest {
  protected:
@@ -174,11 +180,6 @@ TEST_F(SeriesModel, WritesOverwritesDeletesSealsAndCrashes) {
 }
 
 TEST_F(SeriesModel, ASealerThatWakesUpLateUndoesNothing) {
-  const auto run_of = [](Time count, double value) {
-    Points points;
-    for (Time i = 0; i < count; ++i) points.push_back({i * 60'000, value + static_cast<double>(i)});
-    return points;
-  };
   write(0, run_of(9000, 1));
   const Shard shard = shard_of(0);
 
@@ -205,6 +206,27 @@ TEST_F(SeriesModel, ASealerThatWakesUpLateUndoesNothing) {
   late.add(archive.put(id, tiers[0], Rollup::of(roll_up(old)[0][0]), 0, time));
   loop.run(std::move(late).run({.timestamp = time}));
   check(0, all_time);
+}
+
+TEST_F(SeriesModel, AQueryLoadsNoMoreThanItMayAnswer) {
+  for (std::size_t number = 0; number < 8; ++number) write(number, run_of(3000, 1));
+  seal_all();
+  Database& database = stores[0].database();
+  SeriesStore& modest = stores.emplace_back(database, SeriesOptions{.max_query_points = 5000});
+  const auto block_reads = [&] {
+    std::int64_t reads = 0;
+    for (const char* counter : {"optimistic_reads_total", "regular_reads_total"}) {
+      for (const auto& [labels, count] : database.stats.families().at(counter).values) reads += count;
+    }
+    return reads;
+  };
+  const std::vector<Series> found = loop.run(modest.find({}));
+  ASSERT_EQ(found.size(), 8);
+
+  const std::int64_t before = block_reads();
+  EXPECT_THAT([&] { loop.run(modest.read(found, all_time, {})); }, fails_as(Failure::too_broad));
+  // The first series has one block, which may take a second attempt.
+  EXPECT_THAT(block_reads() - before, testing::AnyOf(1, 2));
 }
 
 TEST_F(SeriesModel, AnAppendThatIsAcknowledgedLateIsMadeAgain) {
