@@ -20,7 +20,19 @@ namespace fs = std::filesystem;
 
 constexpr const char* loopback = "127.0.0.1";
 
+// A start would overwrite or remove these. The lock is looked for last: a process beside us makes it first.
+void check_nothing_is_in_the_way(const fs::path& path) {
+  for (const char* name : {"tmp", "password", "port", "conf/cassandra.yaml"}) {
+    std::error_code absent;
+    if (fs::is_empty(path / name, absent) || absent) continue;
+    if (fs::exists(path / "users.lock") || fs::exists(path / "data")) return;
+    throw Error(fmt::format("{} is not onehop's, and would be lost: give the node a directory of its own",
+                            (path / name).string()));
+  }
+}
+
 fs::path made_private(const fs::path& path) {
+  check_nothing_is_in_the_way(path);
   make_private_directory(path);
   return fs::absolute(path);
 }

@@ -129,6 +129,18 @@ TEST_F(PrivateNodeTest, MovesToAnotherPortOnlyIfItsOwnIsTakenAndNobodyUsesIt) {
   EXPECT_NE(PrivateDirectory(directory).access().port, port);
 }
 
+TEST_F(PrivateNodeTest, RefusesANewDirectoryWhereItWouldDestroyFiles) {
+  for (const char* name : {"tmp/notes", "password", "port", "conf/cassandra.yaml"}) {
+    fs::create_directories((directory / name).parent_path());
+    write_file(directory / name, "mine");
+    EXPECT_THAT([&] { PrivateNode{options()}; }, fails_with("would be lost")) << name;
+    EXPECT_EQ(read_file(directory / name), "mine");
+    fs::remove(directory / name);
+  }
+  write_file(directory / "conf/onehop.toml", "# mine");
+  EXPECT_NE(PrivateDirectory(directory).access().port, 0);
+}
+
 TEST_F(PrivateNodeTest, RefusesDataWithoutItsPassword) {
   make_private_directory(directory / "data");
   EXPECT_THAT([&] { PrivateNode{options()}; }, fails_with("password; restore it"));
