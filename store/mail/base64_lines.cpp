@@ -1,5 +1,8 @@
 #include "onehop/store/mail/base64_lines.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include <absl/strings/escaping.h>
 
 namespace onehop::store::mail {
@@ -64,11 +67,31 @@ std::optional<Unwrapped> unwrap_base64(std::string_view text) {
   return result;
 }
 
+std::uint64_t Base64Wrapper::seek(std::uint64_t offset) {
+  std::uint64_t digits = 0;
+  while (lines_left_ == 0 && start_run()) {
+    const std::uint64_t line_length = width_ + ending_.size();
+    const std::uint64_t passed = std::min<std::uint64_t>(offset / line_length, lines_left_);
+    lines_left_ -= static_cast<std::uint32_t>(passed);
+    digits += passed * width_;
+    offset -= passed * line_length;
+  }
+  if (start_line()) {
+    const std::uint64_t within = std::min<std::uint64_t>(offset, width_);
+    *room_ -= within;
+    digits += within;
+    surplus_ending_ = offset - within;
+  }
+  surplus_digits_ = digits % 4;
+  return digits / 4 * 3;
+}
+
 std::string Base64Wrapper::wrap(std::string_view bytes, bool last) {
   carried_ += bytes;
   const std::size_t whole = last ? carried_.size() : carried_.size() / 3 * 3;
-  const std::string encoded = to_base64(std::string_view(carried_).substr(0, whole));
+  std::string encoded = to_base64(std::string_view(carried_).substr(0, whole));
   carried_.erase(0, whole);
+  if (!encoded.empty()) encoded.erase(0, std::exchange(surplus_digits_, 0));
 
   std::string text;
   text.reserve(encoded.size() + encoded.size() / 16);
@@ -78,18 +101,21 @@ std::string Base64Wrapper::wrap(std::string_view bytes, bool last) {
     digits.remove_prefix(line.size());
     *room_ -= line.size();
     if (*room_ > 0) break;
-    text += ending_;
+    text += ending_.substr(std::exchange(surplus_ending_, 0));
   }
   return text;
 }
 
+bool Base64Wrapper::start_run() {
+  if (runs_.rest().empty()) return false;
+  lines_left_ = runs_.number<std::uint32_t>();
+  width_ = runs_.number<std::uint32_t>();
+  ending_ = runs_.cell().value_or("");
+  return true;
+}
+
 bool Base64Wrapper::start_line() {
-  if (lines_left_ == 0) {
-    if (runs_.rest().empty()) return false;
-    lines_left_ = runs_.number<std::uint32_t>();
-    width_ = runs_.number<std::uint32_t>();
-    ending_ = runs_.cell().value_or("");
-  }
+  if (lines_left_ == 0 && !start_run()) return false;
   --lines_left_;
   room_ = width_;
   return true;

@@ -22,10 +22,14 @@ class Base64Wrapper {
   // `layout` must outlive it.
   explicit Base64Wrapper(std::string_view layout) : runs_(layout) {}
 
+  // Makes the text start at `offset`, before any is wrapped. Gives the offset of the first byte to wrap,
+  // which lies beyond the last if only white space is left.
+  std::uint64_t seek(std::uint64_t offset);
   // The text for the next bytes.
   std::string wrap(std::string_view bytes, bool last);
 
  private:
+  bool start_run();
   bool start_line();
 
   cql::Reader runs_;
@@ -34,6 +38,9 @@ class Base64Wrapper {
   std::uint32_t width_ = 0;
   std::string_view ending_;
   std::optional<std::size_t> room_;  // in the line that has been started
+  // What lies before the place that was sought: of its group of digits, and of its line's ending.
+  std::size_t surplus_digits_ = 0;
+  std::size_t surplus_ending_ = 0;
 };
 
 }  // namespace onehop::store::mail

@@ -58,7 +58,7 @@ Task<> Contents::copy_raw(const MessageRecord& message, std::int64_t offset, std
     offset -= segment.raw_length;
     if (start >= end) continue;
     if (segment.layout) {
-      co_await copy_base64(message, segment, start, end, write);
+      co_await copy_base64(message, segment, start, end - start, write);
       continue;
     }
     Download source =
@@ -67,22 +67,28 @@ Task<> Contents::copy_raw(const MessageRecord& message, std::int64_t offset, std
   }
 }
 
-// The text is made from its beginning, and what lies before `start` is dropped.
-Task<> Contents::copy_base64(const MessageRecord& message, Segment segment, std::int64_t start,
-                             std::int64_t end, const Sink& write) {
+Task<> Contents::copy_base64(const MessageRecord& message, Segment segment, std::uint64_t offset,
+                             std::uint64_t length, const Sink& write) {
+  const auto cpu = database_.instance.cpu_pool.get_executor();
   const BlobRecord layout_record(Bytes(message.contents.at(*segment.layout)));
   const std::string layout =
       co_await read(message, {*segment.layout, 0, static_cast<std::int64_t>(layout_record.size())});
   Base64Wrapper wrapper(layout);
-  Download source = download(message.contents.at(segment.source.content), 0, segment.source.length);
-  for (bool last = false; !last && end > 0;) {
-    const Bytes bytes = co_await source.next();
+
+  const auto size = static_cast<std::uint64_t>(segment.source.length);
+  std::uint64_t first = 0;
+  if (offset > 0) first = co_await async::offload(cpu, [&] { return std::min(wrapper.seek(offset), size); });
+  // Whole groups, so that no padding appears, and enough of them for a range without any white space.
+  const std::uint64_t enough = (length / 4 + 2) * 3;
+  Download source =
+      download(message.contents.at(segment.source.content), first, std::min(enough, size - first));
+  for (bool last = false; !last && length > 0;) {
+    Bytes bytes;
+    if (!source.finished()) bytes = co_await source.next();
     last = source.finished();
-    const Bytes text(co_await async::offload(database_.instance.cpu_pool.get_executor(),
-                                             [&] { return wrapper.wrap(bytes, last); }));
-    if (start < std::ssize(text)) co_await write(text.slice(start, end - start));
-    start = std::max<std::int64_t>(start - std::ssize(text), 0);
-    end -= std::ssize(text);
+    const Bytes text(co_await async::offload(cpu, [&] { return wrapper.wrap(bytes, last); }));
+    if (!text.empty()) co_await write(text.slice(0, length));
+    length -= std::min<std::uint64_t>(length, text.size());
   }
 }
 

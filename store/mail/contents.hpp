@@ -33,8 +33,8 @@ class Contents {
 
  private:
   Task<std::string> read(const MessageRecord& message, Extent extent);
-  Task<> copy_base64(const MessageRecord& message, Segment segment, std::int64_t start, std::int64_t end,
-                     const Sink& write);
+  Task<> copy_base64(const MessageRecord& message, Segment segment, std::uint64_t offset,
+                     std::uint64_t length, const Sink& write);
 
   Database& database_;
   BlobOptions options_;

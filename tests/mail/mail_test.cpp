@@ -148,6 +148,26 @@ TEST_F(Mail, AnyEncodingAndAnyRangeComeBackExactly) {
     owner.get(round_trip(raw).path + "/body");
 }
 
+TEST_F(Mail, ARangeMayStartAnywhereInBase64AndReadsOnlyItsOwnChunks) {
+  const auto expect_range = [&](const Posted& message, const string& raw, std::size_t first) {
+    const string range = fmt::format("Range: bytes={}-{}\r\n", first, first + 13);
+    EXPECT_EQ(owner.ask("GET " + message.path + "/raw", "", range).body, raw.substr(first, 14)) << first;
+  };
+  const string bytes = random_bytes(70, 5);
+  for (const string& encoded : {"\r\n" + base64(bytes, 7, " \r\n"), base64(bytes, 76, ""),
+                                boost::replace_all_copy(base64(bytes, 9), "=", "")}) {
+    const string raw = message_with(encoded);
+    const Posted message = round_trip(raw);
+    for (std::size_t first = raw.find(encoded); first < raw.size(); ++first)
+      expect_range(message, raw, first);
+  }
+
+  const string raw = message_with(base64(random_bytes(4 << 20, 6)));
+  const Posted message = round_trip(raw);
+  for (std::size_t back = 9; back < 20; ++back)
+    EXPECT_LT(increase("cql_requests_total", [&] { expect_range(message, raw, raw.size() - back); }), 8);
+}
+
 TEST_F(Mail, WhatIsBeyondALimitOrMalformedIsRefusedWithTheCause) {
   const auto refusal = [&](const string& raw) {
     return User(server, name).expect(413, "POST " + inbox + "/messages", raw);

@@ -1,4 +1,5 @@
 // Any bytes are taken apart into contents that make the same bytes again. A stored record is parsed safely.
+#include <algorithm>
 #include <cstdlib>
 
 #include "onehop/store/error.hpp"
@@ -14,9 +15,10 @@ std::string_view bytes_of(const Split& split, const Extent& extent) {
 }
 
 // In pieces, as it comes from chunks.
-std::string wrap(std::string_view bytes, std::string_view layout) {
+std::string wrap(std::string_view bytes, std::string_view layout, std::size_t offset = 0) {
   constexpr std::size_t piece = 7;
   Base64Wrapper wrapper(layout);
+  if (offset > 0) bytes.remove_prefix(std::min<std::size_t>(wrapper.seek(offset), bytes.size()));
   std::string text;
   for (; bytes.size() > piece; bytes.remove_prefix(piece))
     text += wrapper.wrap(bytes.substr(0, piece), false);
@@ -33,6 +35,9 @@ void check_split(const Bytes& raw) try {
         segment.layout ? wrap(source, split.contents.at(*segment.layout).bytes) : std::string(source);
     if (std::ssize(text) != segment.raw_length) std::abort();
     joined += text;
+    if (!segment.layout || text.empty()) continue;
+    const std::size_t offset = raw.size() % text.size();
+    if (wrap(source, split.contents.at(*segment.layout).bytes, offset) != text.substr(offset)) std::abort();
   }
   if (joined != raw.view()) std::abort();
   for (const BodyPart& part : record.body)
