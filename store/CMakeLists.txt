@@ -5,7 +5,7 @@ onehop_layer(
   gc/collection.cpp gc/collector.cpp gc/holds.cpp gc/jobs.cpp gc/referrers.cpp
   index/catalog.cpp index/index_store.cpp index/pairs.cpp index/range.cpp index/sweep.cpp
   mail/base64_lines.cpp mail/contents.cpp mail/filings.cpp mail/gmime.cpp mail/mail_store.cpp mail/mailboxes.cpp
-  mail/memory.cpp mail/parts.cpp mail/reader.cpp mail/shelves.cpp mail/split.cpp mail/sweeper.cpp)
+  mail/memory.cpp mail/parts.cpp mail/reader.cpp mail/row_limit.cpp mail/shelves.cpp mail/split.cpp mail/sweeper.cpp)
 target_link_libraries(onehop_store PUBLIC onehop::net
                                    PRIVATE absl::strings onehop::gmime OpenSSL::Crypto PkgConfig::lz4 PkgConfig::xxhash)
 onehop_precompile(onehop_store)

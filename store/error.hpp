@@ -22,6 +22,7 @@ enum class Failure {
   no_such_mailbox,
   no_such_message,
   no_such_attachment,
+  too_many_mailboxes,
   too_broad,  // a query, whose answer would pass a limit
   backlog,    // of points that wait to be sealed
   bad_contact,

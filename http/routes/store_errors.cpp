@@ -27,6 +27,7 @@ std::optional<Problem> translate_store_error(const std::exception_ptr& exception
     case no_such_mailbox: return problem(404, "no-such-mailbox");
     case no_such_message: return problem(404, "no-such-message");
     case no_such_attachment: return problem(404, "no-such-attachment");
+    case too_many_mailboxes: return problem(409, "too-many-mailboxes");
     case too_broad: return problem(400, "query-too-broad");
     case backlog: return problem(503, "sealing-behind");
     case bad_contact: return problem(400, "bad-field");

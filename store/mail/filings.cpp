@@ -1,5 +1,9 @@
 #include "onehop/store/mail/filings.hpp"
 
+#include <fmt/format.h>
+
+#include "onehop/store/error.hpp"
+
 namespace onehop::store::mail {
 namespace {
 
@@ -11,6 +15,19 @@ Task<> Filings::add(MailboxId mailbox, Entry entry, std::shared_ptr<Hold> hold) 
   const std::optional<State> before = co_await find(mailbox, entry.message);
   if (before && before->filed) co_return;
   const net::WriteTime time = time_above(database_, before ? std::optional(before->written) : std::nullopt);
+  if (!before) {
+    const bool admitted =
+        co_await limit_.admit(entry.message, mailbox.path, mailbox.generation, RowLimit::most_samples);
+    if (!admitted) {
+      throw Error(Failure::too_many_mailboxes,
+                  fmt::format("the message has been in about {} mailboxes, which is the limit: post it again",
+                              RowLimit::most_samples * RowLimit::rows_per_sample));
+    }
+  }
+  co_await add_at(time, std::move(mailbox), std::move(entry), std::move(hold));
+}
+
+Task<> Filings::add_at(net::WriteTime time, MailboxId mailbox, Entry entry, std::shared_ptr<Hold> hold) {
   const Shelves::Shelf shelf = co_await shelves_.add(mailbox, entry, time);
   co_await hold->commit(write(mailbox, entry.message, {true, time, entry.received, shelf}));
 }

@@ -14,7 +14,10 @@ class Filings {
  public:
   explicit Filings(Database& database) : database_(database) {}
 
-  // `hold` must have the message.
+  // `hold` must have the message. add_first() is for a new one, whose filings need not be read.
+  Task<> add_first(MailboxId mailbox, Entry entry, std::shared_ptr<Hold> hold) {
+    return add_at(database_.write_time(), std::move(mailbox), std::move(entry), std::move(hold));
+  }
   Task<> add(MailboxId mailbox, Entry entry, std::shared_ptr<Hold> hold);
   Task<> remove(MailboxId mailbox, std::string message);
   Task<bool> contains(MailboxId mailbox, std::string message) const;
@@ -44,6 +47,7 @@ class Filings {
   };
   using Text = std::string_view;
 
+  Task<> add_at(net::WriteTime time, MailboxId mailbox, Entry entry, std::shared_ptr<Hold> hold);
   static Some filed_in(const cql::Rows<Row>& rows, bool complete);
   Task<std::optional<State>> find(const MailboxId& mailbox, Text message) const {
     return select_(message, mailbox.path, mailbox.generation).first();
@@ -55,6 +59,7 @@ class Filings {
 
   Database& database_;
   Shelves shelves_{database_};
+  RowLimit limit_{database_, "filings", "message", "filed"};
   Query<State(Text, Text, std::int32_t)> select_{database_, R"(
       SELECT filed, writetime(filed), received, shelf FROM $.filings
       WHERE message = ? AND path = ? AND generation = ?)"};

@@ -91,7 +91,7 @@ Task<Message> MailStore::post(Text user, Text name, Source source, std::optional
   message.record.contents = co_await contents_.store(std::move(split.contents), hold);
   message.record.received = received.value_or(database_.write_time());
   co_await write_rows(message, target.id.path);
-  co_await filings_.add(target.id, {message.record.received, message.key}, hold);
+  co_await filings_.add_first(target.id, {message.record.received, message.key}, hold);
   co_return message;
 }
 

@@ -81,7 +81,12 @@ Task<Mailbox> Mailboxes::put(Mailbox found, Members members) {
   const Mailbox mailbox{found.id, std::move(members), time, true};
   const std::set<std::string> users = users_of(mailbox);
   std::set<std::string> former = users_of(found);
-  std::erase_if(former, [&](const std::string& user) { return users.contains(user); });
+  Window<> admissions(database_, rows_at_once);
+  for (const std::string& user : users) {
+    const bool stays = former.erase(user) > 0;
+    if (!stays) co_await admissions.add(admit(user, found.id));
+  }
+  co_await admissions.finish();
 
   co_await index(users, found.id, true, time);
   co_await update_(mailbox.members, std::nullopt, found.id.path, found.id.generation)
@@ -94,6 +99,15 @@ Task<> Mailboxes::erase(Mailbox found) {
   const net::WriteTime time = time_above(database_, found.written);
   co_await update_({}, true, found.id.path, found.id.generation).run({.timestamp = time});
   co_await index(users_of(found), found.id, false, time);
+}
+
+// Owners get twice the room, so that what others share cannot keep a user from making mailboxes.
+Task<> Mailboxes::admit(std::string user, MailboxId id) const {
+  const std::size_t most = owner_of(id.path) == user ? 2 * RowLimit::most_samples : RowLimit::most_samples;
+  if (co_await index_limit_.admit(user, id.path, id.generation, most)) co_return;
+  throw Error(Failure::too_many_mailboxes,
+              fmt::format("user '{}' has had rights to about {} mailboxes, which is the limit", user,
+                          most * RowLimit::rows_per_sample));
 }
 
 Task<> Mailboxes::index(const std::set<std::string>& users, const MailboxId& id, bool current,

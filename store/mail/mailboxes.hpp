@@ -1,6 +1,7 @@
 #pragma once
 
 #include "onehop/store/database.hpp"
+#include "onehop/store/mail/row_limit.hpp"
 #include "onehop/store/page.hpp"
 
 namespace onehop::store::mail {
@@ -84,10 +85,12 @@ class Mailboxes {
     bool current;
   };
 
+  Task<> admit(std::string user, MailboxId id) const;
   Task<> index(const std::set<std::string>& users, const MailboxId& id, bool current, net::WriteTime time);
 
   Database& database_;
   std::int64_t& reads_ = database_.stats.counter("mail_rights_reads_total", "Reads of a mailbox's rights.");
+  RowLimit index_limit_{database_, "user_mailboxes", "user", "current"};
   Query<Row(std::string_view)> select_{
       database_,
       "SELECT generation, members, writetime(members), deleted FROM $.mailboxes WHERE path = ? LIMIT 1"};

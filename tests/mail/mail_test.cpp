@@ -4,11 +4,13 @@
 
 #include "mail/support.hpp"
 #include "onehop/store/digest.hpp"
+#include "onehop/store/mail/row_limit.hpp"
 
 namespace onehop::test {
 namespace {
 
 using std::string;
+using store::mail::RowLimit;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
@@ -38,6 +40,21 @@ class Mail : public testing::Test {
     const std::int64_t before = server.metric(metric);
     work();
     return server.metric(metric) - before;
+  }
+
+  // Leaves the samples that this many times 4,096 rows would. `update` ends in the partition's key.
+  static void plant_samples(const string& update, std::size_t count) {
+    std::vector<int> generations(count);
+    std::iota(generations.begin(), generations.end(), -static_cast<int>(count));
+    cluster->access().query(fmt::format("UPDATE onehop.{} AND path = '' AND generation IN ({})", update,
+                                        fmt::join(generations, ",")));
+  }
+
+  // The name of a mailbox of the owner's whose row in this partition is sampled.
+  string sampled_mailbox(std::string_view key) const {
+    for (int i = 0;; ++i) {
+      if (RowLimit::sample_of(key, fmt::format("{}:m{}", name, i), 0)) return fmt::format("m{}", i);
+    }
   }
 
   static inline std::optional<node::Cluster> cluster;
@@ -361,6 +378,38 @@ TEST_F(Mail, AMessageInThousandsOfMailboxesTakesOneReadOfRights) {
   owner.unfile("m99", message.id);
   guest.expect_everywhere(404, message);
   owner.expect_everywhere(200, message);
+}
+
+TEST_F(Mail, AMessageThatHasBeenInAMillionMailboxesEntersNoOther) {
+  const Posted message = owner.post("inbox", small);
+  plant_samples("filings SET filed = false WHERE message = 0x" + message.id, RowLimit::most_samples - 1);
+  const string last = sampled_mailbox(from_hex(message.id).value());
+  owner.create(last);
+  owner.file(last, message.id);
+
+  owner.create("more");
+  EXPECT_THAT(owner.expect(409, "PUT /v1/mailboxes/more/messages/" + message.id),
+              HasSubstr("too-many-mailboxes"));
+  EXPECT_THAT(owner.list("/v1/mailboxes/more/messages"), IsEmpty());
+  owner.unfile("inbox", message.id);
+  owner.file("inbox", message.id);
+  owner.expect_everywhere(200, message);
+}
+
+TEST_F(Mail, AUserWhoHasHadAMillionMailboxesIsGivenNoOther) {
+  const string partition = "user_mailboxes SET current = false WHERE user = 'popular'";
+  const string members = R"({"readers": ["popular"]})";
+  plant_samples(partition, RowLimit::most_samples - 1);
+  const string last = sampled_mailbox("popular");
+  owner.create(last, members);
+
+  EXPECT_THAT(owner.expect(409, "PUT " + inbox, members), HasSubstr("user 'popular'"));
+  owner.expect(200, "PUT /v1/mailboxes/" + last, R"({"writers": ["popular"]})");
+  User popular(server, "popular");
+  EXPECT_THAT(popular.list("/v1/mailboxes"), ElementsAre(name + ":" + last));
+  popular.create("own");
+  plant_samples(partition, 2 * RowLimit::most_samples);
+  popular.expect(409, "PUT /v1/mailboxes/more", "{}");
 }
 
 }  // namespace
