@@ -18,7 +18,6 @@ struct Installation {
   // The JVM is Java 17, or else 11, from JAVA_HOME, /usr/lib/jvm or the PATH.
   static Installation find(const std::filesystem::path& jars = {}, const std::filesystem::path& java = {});
 
-  int major_version() const { return std::stoi(version); }
   // The memory meter that Cassandra needs as a Java agent.
   std::filesystem::path agent() const;
 };
