@@ -29,7 +29,7 @@ class IndexesOnThreeNodes : public IndexTest {
 };
 
 TEST_F(IndexesOnThreeNodes, ScansSurviveMassDeletes) {
-  survive_mass_deletes(test_size(3000, 300'000));
+  survive_mass_deletes(test::scaled(3000, 300'000));
 }
 
 TEST_F(IndexesOnThreeNodes, StaleReplicasShowNeitherHalfABatchNorADeletedKey) {

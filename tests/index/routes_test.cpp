@@ -153,7 +153,7 @@ class IndexModel : public IndexRoutes {
 };
 
 TEST_F(IndexModel, AgreesWithAMap) {
-  for (int left = test_size(3000, 100'000); left > 0 && !HasFailure(); --left) {
+  for (int left = test::scaled(3000, 100'000); left > 0 && !HasFailure(); --left) {
     switch (random() % 6) {
       case 0: put(); break;
       case 1: erase(); break;

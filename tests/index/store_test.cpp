@@ -167,7 +167,7 @@ TEST_F(Indexes, GetsThatWaitTogetherShareARequest) {
 }
 
 TEST_F(Indexes, ScansSurviveMassDeletes) {
-  survive_mass_deletes(test_size(3000, 300'000));
+  survive_mass_deletes(test::scaled(3000, 300'000));
 }
 
 TEST_F(Indexes, SweepsLoseNoWriteAndAWriteTooLateForThemIsNotAcknowledged) {
@@ -223,7 +223,7 @@ TEST_F(Indexes, AnyNumberOfIndexesNeedsNoNewTable) {
   const auto tables = [] { return shared_node().query("SELECT table_name FROM system_schema.tables"); };
   const auto before = tables();
   std::vector<std::string> names;
-  for (const int i : numbers(0, test_size(600, 100'000))) names.push_back("many-" + key_of(i));
+  for (const int i : numbers(0, test::scaled(600, 100'000))) names.push_back("many-" + key_of(i));
   const auto count = static_cast<int>(names.size());
   loop.run_many(count, [&](int i) { return net::ignoring_result(site.indexes.create(names[i])); });
   loop.run_many(count, [&](int i) { return change(site, names[i], {i}, true); });

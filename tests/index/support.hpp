@@ -5,16 +5,11 @@
 #include "onehop/store/index/index_store.hpp"
 #include "onehop/store/index/sweep.hpp"
 #include "store/support.hpp"
+#include "support/scale.hpp"
 
 namespace onehop::store::indexes {
 
 using Model = std::map<std::string, std::string>;
-
-// ONEHOP_TEST_FULL=1 makes the long tests as long as docs/indexes.md says.
-inline int test_size(int usual, int full) {
-  static const bool full_size = std::getenv("ONEHOP_TEST_FULL") != nullptr;  // NOLINT(concurrency-mt-unsafe)
-  return full_size ? full : usual;
-}
 
 inline std::string key_of(int number) {
   return fmt::format("key-{:07}", number);

@@ -72,7 +72,7 @@ TEST(Collection, LosesNothingBesideUploadsOfTheSameContentAndLeavesNothing) {
   const auto removed = [&](std::size_t i) { return servers[i]->metric("gc_chunks_removed_total"); };
   {
     const std::jthread load([&] { in_parallel(first, "ann", 6, churn, 6); });
-    for (const auto end = Clock::now() + scaled(300s, 5s); Clock::now() < end && !HasFailure();) {
+    for (const auto end = Clock::now() + scaled(5s, 300s); Clock::now() < end && !HasFailure();) {
       const std::array before{removed(0), removed(1)};
       std::this_thread::sleep_for(5s);
       EXPECT_NO_THROW(

@@ -316,7 +316,7 @@ TEST_F(Mail, AnAttachmentIsStoredOnceAtAnyLineWidth) {
                          base64(bytes, 61)};
   (*cluster)[0].nodetool({"disableautocompaction"});
   const std::int64_t before = store_size();
-  const std::size_t count = scaled(1000, 50);
+  const std::size_t count = scaled(50, 1000);
   in_parallel(server, name, count, [&](User& user, std::size_t i) {
     user.post("inbox", message_with(forms[i % forms.size()], std::to_string(i)));
   });
@@ -327,7 +327,7 @@ TEST_F(Mail, AnAttachmentIsStoredOnceAtAnyLineWidth) {
 }
 
 TEST_F(Mail, NothingCostsMoreForBeingShared) {
-  const std::size_t count = scaled(20'000, 1500);
+  const std::size_t count = scaled(1500, 20'000);
   std::vector<string> ids(count);
   in_parallel(server, name, count, [&](User& user, std::size_t i) {
     ids[i] = user.post("inbox", small, fmt::format("?received={}", i / 3)).id;
@@ -363,7 +363,7 @@ TEST_F(Mail, NothingCostsMoreForBeingShared) {
 
 TEST_F(Mail, AMessageInThousandsOfMailboxesTakesOneReadOfRights) {
   const Posted message = owner.post("inbox", small);
-  const std::size_t count = scaled(6000, 300);
+  const std::size_t count = scaled(300, 6000);
   in_parallel(server, name, count, [&](User& user, std::size_t i) {
     user.create(fmt::format("m{}", i), fmt::format(R"({{"readers": ["guest{}"]}})", i));
     user.file(fmt::format("m{}", i), message.id);

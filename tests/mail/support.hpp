@@ -6,16 +6,11 @@
 
 #include "app/server.hpp"
 #include "support/content.hpp"
+#include "support/scale.hpp"
 
 namespace onehop::test {
 
 namespace json = boost::json;
-
-// The full size where ONEHOP_TEST_FULL is set, and otherwise the size that suits CI.
-template <class Size>
-Size scaled(Size full, Size brief) {
-  return secure_getenv("ONEHOP_TEST_FULL") != nullptr ? full : brief;
-}
 
 inline std::string base64(std::string_view bytes, std::size_t width = 76, std::string_view ending = "\r\n") {
   namespace codec = boost::beast::detail::base64;
