@@ -4,11 +4,13 @@
 
 #include "mail/support.hpp"
 #include "onehop/store/digest.hpp"
+#include "onehop/store/mail/row_limit.hpp"
 
 namespace onehop::test {
 namespace {
 
 using std::string;
+using store::mail::RowLimit;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
@@ -38,6 +40,21 @@ class Mail : public testing::Test {
     const std::int64_t before = server.metric(metric);
     work();
     return server.metric(metric) - before;
+  }
+
+  // Leaves the samples that this many times 4,096 rows would. `update` ends in the partition's key.
+  static void plant_samples(const string& update, std::size_t count) {
+    std::vector<int> generations(count);
+    std::iota(generations.begin(), generations.end(), -static_cast<int>(count));
+    cluster->access().query(fmt::format("UPDATE onehop.{} AND path = '' AND generation IN ({})", update,
+                                        fmt::join(generations, ",")));
+  }
+
+  // The name of a mailbox of the owner's whose row in this partition is sampled.
+  string sampled_mailbox(std::string_view key) const {
+    for (int i = 0;; ++i) {
+      if (RowLimit::sample_of(key, fmt::format("{}:m{}", name, i), 0)) return fmt::format("m{}", i);
+    }
   }
 
   static inline std::optional<node::Cluster> cluster;
@@ -146,6 +163,26 @@ TEST_F(Mail, AnyEncodingAndAnyRangeComeBackExactly) {
   for (const string& raw :
        {bytes, string(), string(2'000'000, 'x'), small.substr(0, 90), string("a:\0\xff\r", 5)})
     owner.get(round_trip(raw).path + "/body");
+}
+
+TEST_F(Mail, ARangeMayStartAnywhereInBase64AndReadsOnlyItsOwnChunks) {
+  const auto expect_range = [&](const Posted& message, const string& raw, std::size_t first) {
+    const string range = fmt::format("Range: bytes={}-{}\r\n", first, first + 13);
+    EXPECT_EQ(owner.ask("GET " + message.path + "/raw", "", range).body, raw.substr(first, 14)) << first;
+  };
+  const string bytes = random_bytes(70, 5);
+  for (const string& encoded : {"\r\n" + base64(bytes, 7, " \r\n"), base64(bytes, 76, ""),
+                                boost::replace_all_copy(base64(bytes, 9), "=", "")}) {
+    const string raw = message_with(encoded);
+    const Posted message = round_trip(raw);
+    for (std::size_t first = raw.find(encoded); first < raw.size(); ++first)
+      expect_range(message, raw, first);
+  }
+
+  const string raw = message_with(base64(random_bytes(4 << 20, 6)));
+  const Posted message = round_trip(raw);
+  for (std::size_t back = 9; back < 20; ++back)
+    EXPECT_LT(increase("cql_requests_total", [&] { expect_range(message, raw, raw.size() - back); }), 8);
 }
 
 TEST_F(Mail, WhatIsBeyondALimitOrMalformedIsRefusedWithTheCause) {
@@ -279,7 +316,7 @@ TEST_F(Mail, AnAttachmentIsStoredOnceAtAnyLineWidth) {
                          base64(bytes, 61)};
   (*cluster)[0].nodetool({"disableautocompaction"});
   const std::int64_t before = store_size();
-  const std::size_t count = scaled(1000, 50);
+  const std::size_t count = scaled(50, 1000);
   in_parallel(server, name, count, [&](User& user, std::size_t i) {
     user.post("inbox", message_with(forms[i % forms.size()], std::to_string(i)));
   });
@@ -290,7 +327,7 @@ TEST_F(Mail, AnAttachmentIsStoredOnceAtAnyLineWidth) {
 }
 
 TEST_F(Mail, NothingCostsMoreForBeingShared) {
-  const std::size_t count = scaled(20'000, 1500);
+  const std::size_t count = scaled(1500, 20'000);
   std::vector<string> ids(count);
   in_parallel(server, name, count, [&](User& user, std::size_t i) {
     ids[i] = user.post("inbox", small, fmt::format("?received={}", i / 3)).id;
@@ -326,7 +363,7 @@ TEST_F(Mail, NothingCostsMoreForBeingShared) {
 
 TEST_F(Mail, AMessageInThousandsOfMailboxesTakesOneReadOfRights) {
   const Posted message = owner.post("inbox", small);
-  const std::size_t count = scaled(6000, 300);
+  const std::size_t count = scaled(300, 6000);
   in_parallel(server, name, count, [&](User& user, std::size_t i) {
     user.create(fmt::format("m{}", i), fmt::format(R"({{"readers": ["guest{}"]}})", i));
     user.file(fmt::format("m{}", i), message.id);
@@ -341,6 +378,38 @@ TEST_F(Mail, AMessageInThousandsOfMailboxesTakesOneReadOfRights) {
   owner.unfile("m99", message.id);
   guest.expect_everywhere(404, message);
   owner.expect_everywhere(200, message);
+}
+
+TEST_F(Mail, AMessageThatHasBeenInAMillionMailboxesEntersNoOther) {
+  const Posted message = owner.post("inbox", small);
+  plant_samples("filings SET filed = false WHERE message = 0x" + message.id, RowLimit::most_samples - 1);
+  const string last = sampled_mailbox(from_hex(message.id).value());
+  owner.create(last);
+  owner.file(last, message.id);
+
+  owner.create("more");
+  EXPECT_THAT(owner.expect(409, "PUT /v1/mailboxes/more/messages/" + message.id),
+              HasSubstr("too-many-mailboxes"));
+  EXPECT_THAT(owner.list("/v1/mailboxes/more/messages"), IsEmpty());
+  owner.unfile("inbox", message.id);
+  owner.file("inbox", message.id);
+  owner.expect_everywhere(200, message);
+}
+
+TEST_F(Mail, AUserWhoHasHadAMillionMailboxesIsGivenNoOther) {
+  const string partition = "user_mailboxes SET current = false WHERE user = 'popular'";
+  const string members = R"({"readers": ["popular"]})";
+  plant_samples(partition, RowLimit::most_samples - 1);
+  const string last = sampled_mailbox("popular");
+  owner.create(last, members);
+
+  EXPECT_THAT(owner.expect(409, "PUT " + inbox, members), HasSubstr("user 'popular'"));
+  owner.expect(200, "PUT /v1/mailboxes/" + last, R"({"writers": ["popular"]})");
+  User popular(server, "popular");
+  EXPECT_THAT(popular.list("/v1/mailboxes"), ElementsAre(name + ":" + last));
+  popular.create("own");
+  plant_samples(partition, 2 * RowLimit::most_samples);
+  popular.expect(409, "PUT /v1/mailboxes/more", "{}");
 }
 
 }  // namespace
