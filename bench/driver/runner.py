@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from enum import Enum, auto
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -20,15 +21,20 @@ _SHORTEST_WARM_UP = 3
 _QUIET_COMPILER = 0.1  # Of one core.
 
 
+class Rounds(Enum):
+    AFTER_WARM_UP = auto()
+    WITHOUT_WARM_UP = auto()
+    ONE = auto()
+    """For long trials that warm up by themselves."""
+
+
 @dataclass(frozen=True)
 class Row:
     name: str
     workload: Workload
     lines: Sequence[Line]
     topology: Topology = ONE_NODE
-    warm_up: bool = True
-    once: bool = False
-    """For long trials that warm up by themselves."""
+    rounds: Rounds = Rounds.AFTER_WARM_UP
 
 
 class Runner(ExitStack):
@@ -58,9 +64,10 @@ class Runner(ExitStack):
         with TemporaryDirectory(dir=self._scratch) as folder, ExitStack() as cleanup:
             stage = Stage(self._programs, cluster, Path(folder), self._seconds, cleanup)
             trials = row.workload(stage)
-            if row.warm_up and not row.once:
+            if row.rounds is Rounds.AFTER_WARM_UP:
                 _warm_up(cluster, trials, self._longest_warm_up)
-            samples = self._take_turns(trials, 1 if row.once else self._rounds)
+            rounds = 1 if row.rounds is Rounds.ONE else self._rounds
+            samples = self._take_turns(trials, rounds)
         return [Result.of(row.name, line, samples) for line in row.lines]
 
     def _cluster(self, topology: Topology) -> Cluster:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from .model import Line, Metric
-from .runner import Row
+from .runner import Rounds, Row
 from .workloads import series as work
 from .workloads.series import KAIROS, PROMETHEUS, VICTORIA
 
@@ -24,7 +24,7 @@ def series() -> Iterator[Row]:
             Line(Metric.POINTS, VICTORIA),
             Line(Metric.PEAK_MEMORY),
         ],
-        once=True,
+        rounds=Rounds.ONE,
     )
     for form, daily, target in (("as daily means", True, 20), ("raw", False, 5)):
         yield Row(
@@ -41,11 +41,11 @@ def series() -> Iterator[Row]:
         "On disk",
         work.size_on_disk,
         [Line(Metric.DISK, target=2.5), Line(Metric.DISK, KAIROS, 0.2)],
-        once=True,
+        rounds=Rounds.ONE,
     )
     yield Row(
         "A million active series",
         work.million_series,
         [Line(Metric.PEAK_MEMORY, target=512)],
-        once=True,
+        rounds=Rounds.ONE,
     )

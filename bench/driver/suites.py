@@ -14,7 +14,7 @@ from .content import KIB, MIB, random_bytes, text
 from .mail_suite import mail
 from .model import SUBJECT, Line, Metric
 from .programs import Programs
-from .runner import Row
+from .runner import Rounds, Row
 from .series_suite import series
 from .servers import Gateway, Nginx, Onehop
 from .workloads.blobs import Contenders, get_many, get_stream, post_many, post_stream
@@ -54,7 +54,7 @@ def replicas() -> Iterator[Row]:
         partial(replica_reads, _uncached),
         [Line(Metric.REPLICA_READS, target=1.1), Line(Metric.REMOTE_READS, target=0)],
         TWO_DATA_CENTRES,
-        warm_up=False,
+        rounds=Rounds.WITHOUT_WARM_UP,
     )
     for level in ("LOCAL_QUORUM", "QUORUM"):
         regular = ["cassandra.optimistic_reads=false", f"cassandra.consistency={level}"]
@@ -63,7 +63,7 @@ def replicas() -> Iterator[Row]:
             partial(replica_reads, partial(Onehop, settings=[_CACHE_OFF, *regular])),
             [Line(Metric.REPLICA_READS), Line(Metric.REMOTE_READS)],
             TWO_DATA_CENTRES,
-            warm_up=False,
+            rounds=Rounds.WITHOUT_WARM_UP,
         )
 
 
@@ -140,13 +140,13 @@ def limits() -> Iterator[Row]:
         "1 GiB up, and down to a slow reader",
         partial(huge_blob, Onehop, 1024),
         [Line(Metric.PEAK_MEMORY, target=128)],
-        warm_up=False,
+        rounds=Rounds.WITHOUT_WARM_UP,
     )
     yield Row(
         "10,000 idle connections",
         partial(idle_connections, {SUBJECT: Onehop}, 10_000),
         [Line(Metric.ADDED_MEMORY, target=100)],
-        warm_up=False,
+        rounds=Rounds.WITHOUT_WARM_UP,
     )
     yield Row(
         "Overload: GET 4 KiB, cache off, 4,096 connections",
@@ -163,7 +163,7 @@ def limits() -> Iterator[Row]:
         partial(frozen_node, _uncached),
         [Line(Metric.P99, target=100)],
         THREE_NODES,
-        warm_up=False,
+        rounds=Rounds.WITHOUT_WARM_UP,
     )
 
 

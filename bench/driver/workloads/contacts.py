@@ -14,7 +14,7 @@ from ..model import SUBJECT, Failure, Line, Metric, Sample, Trial, Trials
 from ..postgres import Postgres
 from ..processes import Command, memory_mib, output_of
 from ..programs import BENCH
-from ..runner import Row, say
+from ..runner import Rounds, Row, say
 from ..servers import Onehop
 from ..stage import Stage
 from ..wrk import Load
@@ -205,13 +205,13 @@ def contacts() -> Iterator[Row]:
         "Backfill of 30,000 contacts",
         partial(_beside_python, 30_000),
         [Line(Metric.CONTACTS, PLAIN, 2), Line(Metric.CONTACTS, BATCHING)],
-        warm_up=False,
+        rounds=Rounds.WITHOUT_WARM_UP,
     )
     yield Row(
         "Backfill of 300,000 contacts",
         partial(_alone, 300_000),
         [Line(Metric.CONTACTS), memory, Line(Metric.VERIFIED)],
-        once=True,
+        rounds=Rounds.ONE,
     )
     yield Row(
         "Backfill of 3 million contacts, then look-ups",
