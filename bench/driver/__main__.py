@@ -11,6 +11,8 @@ suites:
   mail      attachments and messages, against the same bytes as blobs
   series    time series, against KairosDB, Prometheus and VictoriaMetrics
   contacts  the backfill against a Python copier, and look-ups at 3 million
+  routes    every route and command at three sizes, with one client. Its rows
+            share servers, and take up to 20 turns, for at most --seconds
 
 `bench/run soak` tests every store for 30 minutes of faults; it has its own --help.
 
@@ -28,17 +30,18 @@ import os
 import re
 import resource
 import sys
-from collections.abc import Sequence
-from http.client import HTTPException
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from subprocess import TimeoutExpired
 from tempfile import TemporaryDirectory
 
 from . import chart, table
 from .cassandra import Node
-from .model import Failure, Result
+from .model import RUN_ERRORS, Failure, Result
 from .processes import unwind_on_signals
 from .programs import Programs, add_build_options
+from .routes import suite as routes
 from .runner import Row, Runner, say
 from .suites import SUITES
 
@@ -74,7 +77,7 @@ def parse_arguments() -> argparse.Namespace:
     add(
         "suite",
         nargs="?",
-        choices=SUITES,
+        choices=[*SUITES, "routes"],
         default="blobs",
         metavar="SUITE",
         help="see above",
@@ -113,19 +116,21 @@ def parse_arguments() -> argparse.Namespace:
     arguments = parser.parse_args()
     if arguments.chart and not arguments.chart.parent.is_dir():
         parser.error(f"argument --chart: there is no folder {arguments.chart.parent}")
+    if arguments.chart and arguments.suite == "routes":
+        parser.error("argument --chart: routes has no peers to draw ratios to")
     return arguments
 
 
-def measure(
-    rows: Sequence[Row], arguments: argparse.Namespace
-) -> tuple[list[Result], list[str]]:
-    """The results of the rows that ran, and why each of the others failed."""
+@contextmanager
+def start_runner(arguments: argparse.Namespace) -> Iterator[Runner]:
+    unwind_on_signals()
+    _, descriptors = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (descriptors, descriptors))
+
     build_dir = arguments.build_dir.resolve()
     build_dir.mkdir(parents=True, exist_ok=True)
     programs = Programs(build_dir, build=not arguments.no_build)
     programs.install_packages()
-    results: list[Result] = []
-    failures = []
     with (
         # Not in /tmp, which may be memory, where a commit log would sync for free.
         TemporaryDirectory(prefix="bench-", dir=build_dir) as scratch,
@@ -138,37 +143,49 @@ def measure(
             arguments.warm_up,
         ) as runner,
     ):
-        for row in rows:
-            try:
-                results += runner.run(row)
-            except (Failure, HTTPException, OSError, TimeoutExpired) as error:
-                say(f"  failed: {error}")
-                failures.append(f"{row.name}: {error}")
-    return results, failures
+        yield runner
+
+
+def compare(runner: Runner, rows: Sequence[Row], chart_file: Path | None) -> list[str]:
+    """Prints the table of the rows that ran, and tells why each of the others failed."""
+    results: list[Result] = []
+    failures = []
+    for row in rows:
+        try:
+            results += runner.run(row)
+        except RUN_ERRORS as error:
+            say(f"  failed: {error}")
+            failures.append(f"{row.name}: {error}")
+    if results:
+        print(table.markdown(results))
+        print(
+            f"\nMedians ± half the range. Rounds: {runner.rounds}."
+            f" Cores, shared by the load, the server and Cassandra: {len(os.sched_getaffinity(0))}."
+        )
+        if chart_file:
+            chart_file.write_text(chart.svg(results))
+    return failures
 
 
 def main() -> int:
     arguments = parse_arguments()
-    rows = [row for row in SUITES[arguments.suite]() if arguments.only.search(row.name)]
-    if not rows:
+    wanted = arguments.only.search
+    run: Callable[[Runner], list[str]]
+    if arguments.suite == "routes":
+        names = [case.name for case in routes.CASES if wanted(case.name)]
+        run = partial(routes.run, names=names)
+    else:
+        rows = [row for row in SUITES[arguments.suite]() if wanted(row.name)]
+        names = [row.name for row in rows]
+        run = partial(compare, rows=rows, chart_file=arguments.chart)
+    if not names:
         raise Failure(f"no row of {arguments.suite} matches; --list shows their names")
     if arguments.list:
-        print(*(row.name for row in rows), sep="\n")
+        print(*names, sep="\n")
         return 0
 
-    unwind_on_signals()
-    _, descriptors = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (descriptors, descriptors))
-
-    results, failures = measure(rows, arguments)
-    if results:
-        print(table.markdown(results))
-        print(
-            f"\nMedians ± half the range. Rounds: {arguments.rounds}."
-            f" Cores, shared by the load, the server and Cassandra: {len(os.sched_getaffinity(0))}."
-        )
-        if arguments.chart:
-            arguments.chart.write_text(chart.svg(results))
+    with start_runner(arguments) as runner:
+        failures = run(runner)
     for failure in failures:
         print(f"\n**Failed:** {failure}")
     return 1 if failures else 0

@@ -4,13 +4,19 @@ import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum
+from http.client import HTTPException
 from statistics import median
+from subprocess import TimeoutExpired
 
 SUBJECT = "onehop"
 
 
 class Failure(Exception):
     """A run that must not count."""
+
+
+RUN_ERRORS = (Failure, HTTPException, OSError, TimeoutExpired)
+"""What fails one row, and lets the others run."""
 
 
 class Metric(Enum):

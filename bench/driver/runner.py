@@ -2,8 +2,8 @@
 
 import sys
 import time
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
@@ -53,22 +53,26 @@ class Runner(ExitStack):
         self._programs = programs
         self._scratch = scratch
         self._node = node
-        self._rounds = rounds
+        self.rounds = rounds
         self._seconds = seconds
         self._longest_warm_up = longest_warm_up
         self._current: tuple[Topology, Cluster] | None = None
 
     def run(self, row: Row) -> list[Result]:
         say(row.name)
-        cluster = self._cluster(row.topology)
-        with TemporaryDirectory(dir=self._scratch) as folder, ExitStack() as cleanup:
-            stage = Stage(self._programs, cluster, Path(folder), self._seconds, cleanup)
+        with self.stage(row.topology) as stage:
             trials = row.workload(stage)
             if row.rounds is Rounds.AFTER_WARM_UP:
-                _warm_up(cluster, trials, self._longest_warm_up)
-            rounds = 1 if row.rounds is Rounds.ONE else self._rounds
+                _warm_up(stage.cluster, trials, self._longest_warm_up)
+            rounds = 1 if row.rounds is Rounds.ONE else self.rounds
             samples = self._take_turns(trials, rounds)
         return [Result.of(row.name, line, samples) for line in row.lines]
+
+    @contextmanager
+    def stage(self, topology: Topology = ONE_NODE) -> Iterator[Stage]:
+        cluster = self._cluster(topology)
+        with TemporaryDirectory(dir=self._scratch) as folder, ExitStack() as cleanup:
+            yield Stage(self._programs, cluster, Path(folder), self._seconds, cleanup)
 
     def _cluster(self, topology: Topology) -> Cluster:
         if self._current and self._current[0] == topology:

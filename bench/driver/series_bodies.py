@@ -5,6 +5,8 @@ import struct
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from .prometheus import field, label_fields, varint
+
 SERIES_PER_SCRAPE = 2000
 _METRICS = 100  # Of each host.
 _POOL = 500_000
@@ -18,15 +20,6 @@ class Values:
         self.text = [f"{source.gauss(500, 20):.2f}" for _ in range(_POOL)]
         self.digits = "".join(self.text).encode()
         self.doubles = struct.pack(f"<{_POOL}d", *map(float, self.text))
-
-
-def _varint(number: int) -> bytes:
-    low, high = number & 0x7F, number >> 7
-    return bytes([low | 0x80]) + _varint(high) if high else bytes([low])
-
-
-def _field(number: int, content: bytes) -> bytes:
-    return bytes([number << 3 | 2]) + _varint(len(content)) + content
 
 
 def labels_of(series: int) -> tuple[str, dict[str, str]]:
@@ -54,7 +47,7 @@ class Scrapes:
         template, first_end, stride = self._templates[group]
 
         # Each record ends with its value, some fixed bytes and its time.
-        stamp = b"\x10" + _varint(time) if self._protobuf else b',"timestamp":%d' % time
+        stamp = b"\x10" + varint(time) if self._protobuf else b',"timestamp":%d' % time
         body = bytearray(template)
         start = first_end - len(stamp) - self._width
         offset = (time // 1000 * 7919 + group * SERIES_PER_SCRAPE) % (
@@ -87,12 +80,7 @@ def _remote_write(series: range) -> tuple[bytes, int, int]:
     sample = b"\x09" + bytes(8) + b"\x10" + bytes(6)
 
     def record(number: int) -> bytes:
-        name, labels = labels_of(number)
-        pairs = {"__name__": name, **labels}.items()
-        encoded = (
-            _field(1, _field(1, k.encode()) + _field(2, v.encode())) for k, v in pairs
-        )
-        return _field(1, b"".join(encoded) + _field(2, sample))
+        return field(1, label_fields(*labels_of(number)) + field(2, sample))
 
     records = [record(number) for number in series]
     size = len(records[0])
@@ -108,7 +96,7 @@ def _remote_write(series: range) -> tuple[bytes, int, int]:
             for same, start, length in runs
         )
 
-    head = _varint(size * len(records)) + compress(records[0], first=True)
+    head = varint(size * len(records)) + compress(records[0], first=True)
     rest = [compress(plain, first=False) for plain in records[1:]]
     return head + b"".join(rest), len(head), len(rest[0])
 

@@ -13,6 +13,7 @@ from http.client import HTTPConnection
 from urllib.parse import urlencode
 from zipfile import ZipFile
 
+from . import prometheus
 from .model import Failure
 from .processes import Command, daemon, output_of
 from .servers import Onehop, free_port
@@ -23,7 +24,6 @@ Run = tuple[str, Labels, str]
 """A series' name, its labels, and its points as JSON pairs."""
 
 _CONNECTIONS = 16
-_REMOTE_WRITE = {"Content-Type": "application/x-protobuf", "Content-Encoding": "snappy"}
 _JSON = {"Content-Type": "application/json"}
 
 
@@ -60,7 +60,7 @@ class Receiver:
 
     def scrape(self, bodies: Iterable[bytes]) -> None:
         self.post_all(
-            self.scrape_path, bodies, _REMOTE_WRITE if self.protobuf else _JSON
+            self.scrape_path, bodies, prometheus.HEADERS if self.protobuf else _JSON
         )
         self.drain()
 

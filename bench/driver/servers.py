@@ -33,8 +33,11 @@ class Server(ABC):
     @abstractmethod
     def command(self) -> Command: ...
 
-    def restart(self) -> None:
+    def stop(self) -> None:
         self._running.close()
+
+    def restart(self) -> None:
+        self.stop()
         self.port = free_port()
         log = self.stage.folder / f"{type(self).__name__}-{self.port}.log"
         self.process = self._running.enter_context(daemon(self.command(), log))

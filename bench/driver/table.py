@@ -46,8 +46,13 @@ def markdown(results: Sequence[Result]) -> str:
         _cells(result, index == 0 or results[index - 1].work != result.work)
         for index, result in enumerate(results)
     ]
+    return aligned(_HEADINGS, body)
+
+
+def aligned(headings: Sequence[str], body: Sequence[Sequence[str]]) -> str:
+    """Without the columns that are empty."""
     columns = []
-    for heading, *cells in zip(_HEADINGS, *body, strict=True):
+    for heading, *cells in zip(headings, *body, strict=True):
         if any(cells):
             width = max(map(len, (heading, *cells)))
             columns.append(

@@ -1,7 +1,7 @@
 """Requests that tell three outcomes apart: an answer, no answer, and a wrong one."""
 
 import json
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPException
 from typing import Any
@@ -43,6 +43,7 @@ class Client:
         body: bytes | dict[str, Any] | None = None,
         *,
         user: str | None = None,
+        headers: Mapping[str, str] | None = None,
         expect: Collection[int] = (200, 201, 204),
     ) -> Reply:
         """`line` is such as "GET /v1/blobs"."""
@@ -53,9 +54,8 @@ class Client:
             port, HTTPConnection("127.0.0.1", port, timeout=PATIENCE_SECONDS)
         )
         try:
-            connection.request(
-                method, path, payload, {"Onehop-User": user} if user else {}
-            )
+            acting = {"Onehop-User": user} if user else {}
+            connection.request(method, path, payload, {**acting, **(headers or {})})
             response = connection.getresponse()
             reply = Reply(response.status, response.read())
         except TimeoutError as error:

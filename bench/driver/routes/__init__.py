@@ -1,0 +1,1 @@
+"""`bench/run routes`: every route and command, at three sizes."""
