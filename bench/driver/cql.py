@@ -12,10 +12,15 @@ _VERSION = 4
 _ERROR, _STARTUP, _QUERY = 0x00, 0x01, 0x07
 _ONE = 1
 _SKIP_METADATA = 0x02
+_HAS_WARNINGS = 0x08
 
 
 def _string(text: str) -> bytes:
     return struct.pack(">H", len(text)) + text.encode()
+
+
+def _read_string(stream: BytesIO) -> str:
+    return stream.read(int.from_bytes(stream.read(2))).decode()
 
 
 def _exchange(connection: socket.socket, opcode: int, body: bytes) -> bytes:
@@ -24,12 +29,15 @@ def _exchange(connection: socket.socket, opcode: int, body: bytes) -> bytes:
         header = stream.read(_HEADER.size)
         if len(header) < _HEADER.size:
             raise Failure("Cassandra closed the connection")
-        *_, reply_opcode, length = _HEADER.unpack(header)
-        reply = stream.read(length)
+        _, flags, _, reply_opcode, length = _HEADER.unpack(header)
+        reply = BytesIO(stream.read(length))
+    if flags & _HAS_WARNINGS:
+        for _ in range(int.from_bytes(reply.read(2))):
+            _read_string(reply)
     if reply_opcode == _ERROR:
-        (length,) = struct.unpack_from(">H", reply, 4)
-        raise Failure(f"Cassandra says: {reply[6 : 6 + length].decode()}")
-    return reply
+        reply.read(4)  # Its code.
+        raise Failure(f"Cassandra says: {_read_string(reply)}")
+    return reply.read()
 
 
 def execute(host: str, port: int, ca_file: str | None, statement: str) -> bytes:
