@@ -13,7 +13,7 @@ from .site import Site, timed_command
 
 cases = Cases()
 _TABLE = Scale("contacts in the table", 300, 3000, FLAT)
-_ALWAYS_SPARED = 0.5  # In seconds: twice the clock bound.
+_ALWAYS_SPARED = 0.5  # In seconds: at least twice the clock bound.
 # With the hours in a window.
 _RHQ_TABLES = {
     "one_hour_metrics": 1,

@@ -137,14 +137,6 @@ def remote_read(site: Site, size: int, kind: str) -> Runs:
         yield reply.expect(found, wanted)
 
 
-@cases.add("DELETE /v1/series/{name}", _FLEET)
-def delete(site: Site, size: int) -> Runs:
-    _sealed(site)
-    reply = site.ask(f"DELETE /v1/series/fleet{size}?all=true", status=204)
-    site.ask(f"GET /v1/series/fleet{size}").counts(0, "series")
-    yield reply
-
-
 @cases.add("POST /v1/series, one series", _POINTS)
 def write_history(site: Site, size: int) -> Runs:
     series = fleet(site, site.words(2, "_"), 1, size)
@@ -186,3 +178,12 @@ def remote_write(site: Site, size: int) -> Runs:
         query = f"&label.instance={labels['instance']}&from={time}"
         _raw(site, name, query, [[time, values[-1]]])
         yield reply
+
+
+# Last, because for half a minute after it every write indexes its series again.
+@cases.add("DELETE /v1/series/{name}", _FLEET)
+def delete(site: Site, size: int) -> Runs:
+    _sealed(site)
+    reply = site.ask(f"DELETE /v1/series/fleet{size}?all=true", status=204)
+    site.ask(f"GET /v1/series/fleet{size}").counts(0, "series")
+    yield reply

@@ -27,7 +27,8 @@ _GROUPS: Sequence[tuple[list[str], list[Case]]] = (
     (["cache.size=0"], [*blobs.cases, *mail.cases]),
     # Series are last, because they leave the server sealing.
     ([], [*server.cases, *indexes.cases, *contacts.cases, *series.cases]),
-    ([], commands.cases),
+    # By default sweep and rollup wait for about 10 s, which would hide their work.
+    (["cassandra.lease=250ms", "cassandra.clock_bound=50ms"], commands.cases),
 )
 CASES = [case for _, cases in _GROUPS for case in cases]
 
@@ -54,7 +55,8 @@ def run(runner: Runner, names: Collection[str]) -> list[str]:
     if rows:
         print(aligned(_HEADINGS, rows))
         print(
-            "\nMedians, with one client. Blobs and mail have the cache off."
+            "\nMedians, with one client. Blobs and mail have the cache off,"
+            " and sweep and rollup wait a quarter of their default times."
             " Growth is from usual to ten times, and bold where the job needs less."
         )
     return failures
