@@ -21,4 +21,6 @@ def get(client: Client, path: str, user: str | None, is_json: bool) -> Answer:
     if not reply:
         return Answer(path, user, 404, None)
     content = reply.json() if is_json else hashlib.sha256(reply.body).hexdigest()
+    if isinstance(content, dict):
+        content.pop("since", None)  # It holds the time of the request.
     return Answer(path, user, 200, content)

@@ -1,7 +1,8 @@
-"""Holds this release to the data that 0.1.0 stored, with schema version 1. Never change the fixture."""
+"""Holds this release to the data that earlier ones stored, in each schema version. Never change a fixture."""
 
 import json
 import unittest
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from driver.soak.members import Instance
 from operating import ONEHOP, OperationTest
 from recording import Answer, get
 
-FIXTURE = Path(__file__).parent / "schema-1"
+FIXTURES = sorted(Path(__file__).parent.glob("schema-*"))
 
 
 def without_additions(new: Any, old: Any) -> Any:
@@ -23,8 +24,9 @@ def without_additions(new: Any, old: Any) -> Any:
     return new
 
 
-def version(node: Node, keyspace: str) -> list[int]:
-    return cql.integers(node.execute(f"SELECT version FROM {keyspace}.onehop_schema"))
+def version(node: Node, keyspace: str) -> int:
+    rows = node.execute(f"SELECT version FROM {keyspace}.onehop_schema")
+    return cql.integers(rows)[0]
 
 
 def columns(node: Node, keyspace: str) -> list[bytes]:
@@ -37,34 +39,40 @@ def columns(node: Node, keyspace: str) -> list[bytes]:
 
 
 class Upgrade(OperationTest):
-    def check_answers(self, server: Instance) -> None:
+    def check_answers(self, fixture: Path, server: Instance) -> None:
         client = self.client(server)
-        for line in (FIXTURE / "answers.jsonl").read_text().splitlines():
+        for line in (fixture / "answers.jsonl").read_text().splitlines():
             old = Answer(**json.loads(line))
             new = get(client, old.path, old.user, isinstance(old.content, dict))
             self.assertEqual(without_additions(vars(new), vars(old)), vars(old))
 
-    def test_version_1_opens_whole(self) -> None:
-        (node,) = self.start_nodes()
+    def check_fixture(self, fixture: Path, node: Node) -> None:
         cassandra = f"--cassandra={node.address}"
-        for statement in (FIXTURE / "keyspace.cql").read_text().splitlines():
+        node.execute("DROP KEYSPACE IF EXISTS onehop")
+        for statement in (fixture / "keyspace.cql").read_text().splitlines():
             node.execute(statement)
-        self.assertEqual(version(node, "onehop"), [1])
+        self.assertEqual(f"schema-{version(node, 'onehop')}", fixture.name)
 
-        server = self.serve(cassandra, "--set=cache.size=0")
-        self.check_answers(server)
+        with closing(self.serve(cassandra, "--set=cache.size=0")) as server:
+            self.check_answers(fixture, server)
+            self.assertEqual(version(node, "onehop"), version(node, "fresh"))
+            self.assertEqual(columns(node, "onehop"), columns(node, "fresh"))
 
-        self.shell(f"'{ONEHOP}' sweep {cassandra} --keyspace=fresh")
-        self.assertEqual(version(node, "onehop"), [2])
-        self.assertEqual(columns(node, "onehop"), columns(node, "fresh"))
+            # The jobs understand the old rows too: they remove the garbage, and nothing else.
+            self.shell(f"'{ONEHOP}' sweep {cassandra}; '{ONEHOP}' rollup {cassandra}")
+            outcome = self.shell(f"'{ONEHOP}' gc {cassandra} --grace=0")
+            self.assertRegex(outcome, r"removed 2 of \d+ chunks, and 1 unfiled")
+            self.check_answers(fixture, server)
 
-        # The jobs understand the old rows too: they remove the garbage, and nothing else.
-        self.shell(f"'{ONEHOP}' sweep {cassandra}")
-        outcome = self.shell(f"'{ONEHOP}' gc {cassandra} --grace=0")
-        self.assertRegex(outcome, r"removed 2 of \d+ chunks, and 1 unfiled")
-        self.check_answers(server)
+            self.check(self.fill(server, "new", 5), server)
 
-        self.check(self.fill(server, "new", 5), server)
+    def test_every_version_opens_whole(self) -> None:
+        self.assertTrue(FIXTURES)
+        (node,) = self.start_nodes()
+        self.shell(f"'{ONEHOP}' sweep --cassandra={node.address} --keyspace=fresh")
+        for fixture in FIXTURES:
+            with self.subTest(fixture.name):
+                self.check_fixture(fixture, node)
 
 
 if __name__ == "__main__":
