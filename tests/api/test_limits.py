@@ -4,19 +4,8 @@ import itertools
 import socket
 import time
 
+from prometheus import snappy, varint
 from serving import GIB, KIB, MIB, CappedTest, Reply, wait_for
-
-
-def varint(number: int) -> bytes:
-    return (
-        bytes([number])
-        if number < 128
-        else bytes([number & 127 | 128]) + varint(number >> 7)
-    )
-
-
-def snappy(plain: bytes) -> bytes:
-    return varint(len(plain)) + b"\xfc" + (len(plain) - 1).to_bytes(4, "little") + plain
 
 
 class HttpLimits(CappedTest):
@@ -39,10 +28,12 @@ class HttpLimits(CappedTest):
             server.ask("GET /healthz", None, **{f"H{i}": "" for i in range(101)}),
         )
         self.expect("400 bad-target", server.ask("GET " + "/x" * 101))
-        chunked = "POST /v1/blobs/a HTTP/1.1\r\nHost: localhost\r\nTransfer-Encoding: chunked\r\n\r\n1;"
-        self.expect(
-            "400 malformed-body", Reply.receive(self.begin(chunked, b"x" * MIB))
-        )
+        labels = "&".join(f"label.l{i}=" for i in range(101))
+        self.expect("400 bad-target", server.ask(f"GET /v1/series/n?{labels}"))
+        chunked = "POST /v1/blobs/a HTTP/1.1\r\nHost: localhost\r\nTransfer-Encoding: chunked\r\n\r\n"
+        for extension_or_trailer in "1;", "0\r\nNote: ":
+            upload = self.begin(chunked + extension_or_trailer, b"x" * MIB)
+            self.expect("400 malformed-body", Reply.receive(upload))
 
     def test_bodies_and_nesting(self) -> None:
         server = self.start()

@@ -8,7 +8,7 @@ import ssl
 import subprocess
 import time
 
-from serving import Reply, ServerTest, cassandra, onehop, token_setting, wait_for
+from serving import CAP, Reply, ServerTest, cassandra, onehop, token_setting, wait_for
 
 
 class Tokens(ServerTest):
@@ -111,7 +111,7 @@ class Https(ServerTest):
             self.assertEqual(replies.read().count(b"200 OK"), 1000)
 
     def test_other_clients_are_told_or_dropped(self) -> None:
-        server = self.serve(*self.files, "server.header_timeout=1s")
+        server = self.serve(*self.files, "server.header_timeout=1s", launcher=CAP)
         self.assertEqual(server.ask("GET /healthz").outcome(), "400 https-required")
         with server.connect() as stalled, server.connect() as noisy:
             stalled.sendall(b"\x16\x03\x01\x02\x00\x01")

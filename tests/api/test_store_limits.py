@@ -3,6 +3,7 @@
 import itertools
 from base64 import b64encode
 
+from prometheus import EQUALS, query, series, snappy
 from serving import KIB, MIB, CappedTest, Reply, wait_for
 
 
@@ -45,6 +46,15 @@ class StoreLimits(CappedTest):
         self.expect(
             "413 too-large", server.send_json(f"POST {index}/batch", puts(65, 64 * KIB))
         )
+        self.expect(
+            "413 too-large",
+            server.send_json(f"POST {index}/batch", puts(1, 64 * KIB + 1)),
+        )
+        for count, outcome in (1000, "200"), (1001, "400 bad-field"):
+            self.expect(
+                outcome,
+                server.send_json(f"POST {index}/get", {"keys": ["AA=="] * count}),
+            )
         self.expect("204", server.send_json(f"POST {index}/batch", puts(1000)))
         self.assertEqual(
             len(server.ask(f"GET {index}/keys?limit=9999").json()["items"]), 1000
@@ -62,6 +72,20 @@ class StoreLimits(CappedTest):
                 for _ in range(100)
             )
         )
+
+    def test_the_size_of_an_index(self) -> None:
+        server = self.start("indexes.max_size=1MiB")
+        index = "/v1/indexes/heavy"
+        server.ask(f"PUT {index}")
+        self.expect("204", server.send_json(f"POST {index}/batch", puts(15, 64 * KIB)))
+        wait_for(lambda: server.ask(f"GET {index}").json()["measured"]["pairs"] == 15)
+        self.expect("204", server.ask(f"PUT {index}/keys/last", bytes(64 * KIB)))
+        wait_for(
+            lambda: server.ask(f"PUT {index}/keys/more").outcome() == "409 index-full"
+        )
+        self.expect("200", server.ask(f"GET {index}/keys/last"))
+        self.expect("204", server.ask(f"DELETE {index}/keys/last"))
+        wait_for(lambda: server.ask(f"PUT {index}/keys/more").status == 204)
 
     def test_mail(self) -> None:
         server = self.start()
@@ -84,12 +108,13 @@ class StoreLimits(CappedTest):
         self.expect(
             "400 bad-name", server.ask("PUT /v1/mailboxes/box", Onehop_User="n" * 256)
         )
-        self.expect(
-            "400 bad-field",
-            server.send_json(
-                "PUT /v1/mailboxes/box", {"readers": ["a"] * 1001}, Onehop_User="ann"
-            ),
-        )
+        for members in "readers", "writers":
+            self.expect(
+                "400 bad-field",
+                server.send_json(
+                    "PUT /v1/mailboxes/box", {members: ["a"] * 1001}, Onehop_User="ann"
+                ),
+            )
         self.expect("201", server.ask("PUT /v1/mailboxes/box", Onehop_User="ann"))
         self.expect(
             "413 too-large", post(multipart(0) + b"\r\n\r\n--0x\r\n" * 1_000_000)
@@ -114,6 +139,22 @@ class StoreLimits(CappedTest):
                 ),
             )
 
+    def test_bodies_being_read_share_the_memory_for_mail(self) -> None:
+        server = self.start("mail.memory=1MiB")
+        server.ask("PUT /v1/mailboxes/wordy", Onehop_User="ann")
+        # Alone, it may pass the limit.
+        message = b"Subject: Long\r\n\r\n" + b"word\r\n" * 4 * MIB
+        posted = server.ask(
+            "POST /v1/mailboxes/wordy/messages", message, Onehop_User="ann"
+        )
+        line = f"GET /v1/messages/{posted.json()['id']}/body"
+        head = f"{line} HTTP/1.1\r\nHost: localhost\r\nOnehop-User: ann\r\n\r\n"
+        with server.connect() as deaf:
+            deaf.sendall(head.encode())
+            self.assertEqual(deaf.recv(12), b"HTTP/1.1 200")
+            self.expect("503 overloaded", server.ask(line, Onehop_User="ann"))
+        wait_for(lambda: server.ask(line, Onehop_User="ann").status == 200)
+
     def test_contacts(self) -> None:
         server = self.start("contacts.max_per_user=300")
         create = "POST /v1/users/ann/contacts"
@@ -130,6 +171,17 @@ class StoreLimits(CappedTest):
         for path in "contacts", "changes":
             page = server.ask(f"GET /v1/users/ann/{path}?limit=1000").json()
             self.assertLess(len(page["items"]), 300)
+            self.assertTrue(page["next"])
+
+    def test_pages_of_changes_and_matches(self) -> None:
+        server = self.start()
+        known = {"emails": ["known@example.org"]}
+        server.send_json("PUT /v1/users/known", known)
+        since = server.ask("GET /v1/users/busy/changes").json()["since"]
+        server.send_json("POST /v1/users/busy/contacts", [known] * 251)
+        for target in f"changes?limit=1000&since={since}", "matches?limit=1000":
+            page = server.ask(f"GET /v1/users/busy/{target}").json()
+            self.assertEqual(len(page["items"]), 250)
             self.assertTrue(page["next"])
 
     def test_series(self) -> None:
@@ -168,6 +220,19 @@ class StoreLimits(CappedTest):
             "400 query-too-broad", server.ask("GET /v1/series/long?resolution=raw")
         )
         self.expect("400 query-too-broad", server.ask("GET /v1/series/wide"))
+        self.expect(
+            "400 query-too-broad", server.ask("DELETE /v1/series/wide?all=true")
+        )
+        for name in "long", "wide":
+            read = snappy(query(("__name__", EQUALS, name)))
+            self.expect("400 query-too-broad", server.ask("POST /api/v1/read", read))
+        for write in (
+            series("n", 2_000_001),
+            b"".join(series(f"n{i}", 1) for i in range(100_001)),
+        ):
+            self.expect(
+                "413 too-large", server.ask("POST /api/v1/write", snappy(write))
+            )
 
         server = self.start("series.max_backlog=1000")
         wait_for(
