@@ -114,7 +114,7 @@ def lasting(since: str, user: str) -> str:
 
 
 def store_contacts(client: Client) -> Iterator[Question]:
-    users = {
+    users: dict[str, dict[str, object]] = {
         "ann": {"region": "FR", "phones": ["06 12 34 56 78"]},
         "bob": {"emails": ["Bob@example.org"]},
         "erased": {"phones": ["+44 20 7946 0958"]},
