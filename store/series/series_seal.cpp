@@ -3,6 +3,7 @@
 #include "onehop/store/parallel.hpp"
 #include "onehop/store/series/block.hpp"
 #include "onehop/store/series/revision.hpp"
+#include "onehop/store/ttl.hpp"
 
 namespace onehop::store::series {
 namespace {
@@ -12,12 +13,8 @@ constexpr std::size_t longest_tail = 1024;
 constexpr std::size_t statements_per_batch = 256;
 constexpr std::size_t writes_at_once = 4;
 
-// Cassandra 4, and 5 by default, refuse a TTL that ends after January 2038.
-constexpr Time last_expiry = 2'145'916'800'000;
-
 std::int32_t ttl_until(std::optional<Time> expiry, Time now) {
-  if (!expiry || *expiry > last_expiry) return 0;
-  return static_cast<std::int32_t>(std::max<Time>(*expiry - now, 0) / 1000 + 1);
+  return expiry ? ttl_of(std::chrono::milliseconds(*expiry - now + 1)) : 0;
 }
 
 class SeriesSeal {

@@ -8,6 +8,7 @@
 #include "onehop/store/coalescer.hpp"
 #include "onehop/store/envelope.hpp"
 #include "onehop/store/error.hpp"
+#include "onehop/store/ttl.hpp"
 #include "support/content.hpp"
 
 namespace onehop::store {
@@ -180,6 +181,14 @@ TEST_F(Coalescing, AFullGroupLeavesAtOnceAndAFailureStaysInItsGroup) {
   end_trips();
   EXPECT_THAT(arrived, ElementsAre(1, 2, 3, 4));
   EXPECT_THAT(failed, ElementsAre(5, 6));
+}
+
+TEST(Ttl, CoversTheLifetimeUnlessCassandraWouldRefuseIt) {
+  using namespace std::chrono;
+  EXPECT_EQ(ttl_of(1500ms), 2);
+  EXPECT_EQ(ttl_of(-1h), 1);
+  const auto until_2038 = ceil<milliseconds>(sys_days(2038y / January / 1) - system_clock::now());
+  EXPECT_EQ(ttl_of(until_2038 + 1h), 0);
 }
 
 }  // namespace
