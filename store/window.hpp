@@ -1,6 +1,7 @@
 #pragma once
 
 #include <list>
+#include <span>
 
 #include <boost/asio/detached.hpp>
 
@@ -99,6 +100,16 @@ Task<std::vector<T>> gather(Database& database, std::size_t width, std::size_t c
     }
   }
   co_return results;
+}
+
+// The results of make_task(group) for each `group_size` items in turn.
+template <class Item, class MakeTask>
+auto gather_groups(Database& database, std::size_t width, std::size_t group_size, std::span<Item> items,
+                   MakeTask make_task) {
+  return gather(database, width, (items.size() + group_size - 1) / group_size, [=](std::size_t group) {
+    const std::span<Item> rest = items.subspan(group * group_size);
+    return make_task(rest.first(std::min(rest.size(), group_size)));
+  });
 }
 
 }  // namespace onehop::store

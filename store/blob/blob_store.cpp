@@ -12,6 +12,7 @@ constexpr std::size_t entries_per_step = 1000;
 constexpr std::size_t steps_per_page = 300;  // bounds the work for a bucket that is large and nearly empty
 constexpr std::size_t keys_per_check = 16;
 constexpr std::size_t checks_at_once = 8;
+constexpr std::size_t buckets_at_once = 32;
 
 }  // namespace
 
@@ -102,16 +103,14 @@ Task<Page<BlobEntry>> BlobStore::list(std::string bucket, PageRequest request) {
 
 // Drops the entries that an unfinished upload or delete has left without a blob.
 Task<std::vector<BlobEntry>> BlobStore::existing(std::string_view bucket, std::vector<BlobEntry> entries) {
-  const auto check = [&](std::size_t group) {
+  const auto check = [&](std::span<BlobEntry> group) {
     std::vector<std::string> keys;
-    for (std::size_t i = group * keys_per_check; i < entries.size() && keys.size() < keys_per_check; ++i) {
-      keys.push_back(blob_key(bucket, entries[i].id));
-    }
+    for (const BlobEntry& entry : group) keys.push_back(blob_key(bucket, entry.id));
     return select_existing_(keys).rows({.token = net::token_of(keys.front())});
   };
   std::set<Digest> found;
-  const std::size_t groups = (entries.size() + keys_per_check - 1) / keys_per_check;
-  for (const auto& rows : co_await gather(database_, checks_at_once, groups, check)) {
+  for (const auto& rows :
+       co_await gather_groups(database_, checks_at_once, keys_per_check, std::span(entries), check)) {
     for (const Existence& row : rows) found.insert(Digest::from_bytes(row.key.substr(0, Digest::size)));
   }
   std::erase_if(entries, [&](const BlobEntry& entry) { return !found.contains(entry.id); });
@@ -121,7 +120,7 @@ Task<std::vector<BlobEntry>> BlobStore::existing(std::string_view bucket, std::v
 Task<Page<std::string>> BlobStore::list_buckets(PageRequest request) {
   Page<std::string> known = co_await buckets_.list(std::move(request));
   const std::vector<bool> occupied =
-      co_await gather(database_, checks_at_once, known.items.size(),
+      co_await gather(database_, buckets_at_once, known.items.size(),
                       [&](std::size_t i) { return is_occupied(known.items[i]); });
   Page<std::string> page{.next = known.next};
   for (std::size_t i = 0; i < occupied.size(); ++i) {

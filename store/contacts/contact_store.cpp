@@ -1,15 +1,14 @@
 #include "onehop/store/contacts/contact_store.hpp"
 
+#include "onehop/async/future.hpp"
 #include "onehop/store/contacts/matching.hpp"
 #include "onehop/store/error.hpp"
-#include "onehop/store/window.hpp"
 
 namespace onehop::store::contacts {
 namespace {
 
 constexpr std::size_t items_per_page = 250;  // of changes or matches, which may make 4 MiB
 constexpr std::size_t identifiers_per_page = 2000;
-constexpr std::size_t identifiers_at_once = 32;
 
 // A list's name in its cursors. No user's name holds a control character.
 std::string list_name(const std::string& user, std::string_view list) {
@@ -162,13 +161,11 @@ Task<Page<Match>> ContactStore::matches(std::string user, PageRequest request) {
   const auto identifiers =
       co_await async::offload(cpu_pool(), [&] { return identifiers_of(slice.contacts, region); });
 
-  std::vector<std::string_view> asked;
-  for (const auto& own : identifiers) asked.insert(asked.end(), own.begin(), own.end());
-  const auto owners = co_await gather(database_, identifiers_at_once, asked.size(),
-                                      [&](std::size_t i) { return users_.owners(std::string(asked[i])); });
+  std::set<std::string> asked;
+  for (const auto& own : identifiers) asked.insert(own.begin(), own.end());
+  const Users::Owners owners = co_await users_.owners(std::move(asked));
 
   Page<Match> page;
-  auto answer = owners.begin();
   for (std::size_t i = 0; i < slice.contacts.size(); ++i) {
     const Contact& contact = slice.contacts[i];
     const auto end_before = [&](const std::string& owner) {
@@ -177,8 +174,10 @@ Task<Page<Match>> ContactStore::matches(std::string user, PageRequest request) {
     };
     if (i == identifiers.size()) co_return end_before("");
     std::set<std::string> users;
-    for (const auto end = answer + std::ssize(identifiers[i]); answer != end; ++answer)
-      users.insert(answer->begin(), answer->end());
+    for (const std::string& identifier : identifiers[i]) {
+      if (const auto found = owners.find(identifier); found != owners.end())
+        users.insert(found->second.begin(), found->second.end());
+    }
     for (const std::string& owner : users) {
       if (contact.id == from.id && owner < from.key) continue;
       if (page.items.size() == std::min(request.limit, items_per_page)) co_return end_before(owner);

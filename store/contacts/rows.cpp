@@ -3,13 +3,14 @@
 #include "onehop/net/token.hpp"
 #include "onehop/store/contacts/together.hpp"
 #include "onehop/store/error.hpp"
+#include "onehop/store/ttl.hpp"
 #include "onehop/store/window.hpp"
 
 namespace onehop::store::contacts {
 namespace {
 
 // No shorter than gc_grace_seconds: an expired cell is then purgeable, and no read counts it as a tombstone.
-constexpr std::int32_t removal_seconds = std::chrono::seconds(std::chrono::days(11)).count();
+constexpr std::chrono::days removal_lifetime{11};
 constexpr std::size_t reads_at_once = 16;
 constexpr std::size_t ids_per_read = 20;
 constexpr std::size_t reads_per_slice = 8;
@@ -81,9 +82,7 @@ Rows::LookupTable::LookupTable(const Database& database, std::string_view name)
       all(database, fmt::format("SELECT key, id, copy FROM $.{} WHERE user = ?", name)) {}
 
 Rows::Rows(Database& database, const Options& options)
-    : database_(database),
-      retention_seconds_(
-          static_cast<std::int32_t>(ceil<std::chrono::seconds>(options.change_retention).count())) {
+    : database_(database), retention_(ceil<std::chrono::seconds>(options.change_retention)) {
   for (const std::string_view name : lookup_tables) lookups_.emplace_back(database, name);
 }
 
@@ -145,7 +144,7 @@ net::BoundWrite Rows::original_write(const std::string& user, const Change& chan
 std::vector<net::BoundWrite> Rows::lookup_writes(const std::string& user, const Change& change) const {
   std::vector<net::BoundWrite> writes;
   for (const auto& [lookup, key] : change.effect->stale)
-    writes.push_back(table(lookup).put(change.time, removal_seconds, "", user, key, change.id));
+    writes.push_back(table(lookup).put(change.time, ttl_of(removal_lifetime), "", user, key, change.id));
   if (const auto& contact = change.effect->contact) {
     const std::string copy = contact->pack();
     for (const auto& [lookup, key] : keys_of(*contact))
@@ -155,7 +154,7 @@ std::vector<net::BoundWrite> Rows::lookup_writes(const std::string& user, const 
 }
 
 net::BoundWrite Rows::feed_write(const std::string& user, const Change& change) const {
-  return note_(change.time, retention_seconds_, change.id, change.writer, user, month_of(change.time),
+  return note_(change.time, ttl_of(retention_), change.id, change.writer, user, month_of(change.time),
                change.sequence);
 }
 
@@ -181,13 +180,9 @@ Task<std::optional<Contact>> Rows::get(const std::string& user, const ContactId&
 }
 
 Task<std::vector<Contact>> Rows::originals(const std::string& user, std::span<const ContactId> ids) const {
-  const auto read = [&](std::size_t group) {
-    const auto rest = ids.subspan(group * ids_per_read);
-    return select_(user, rest.first(std::min(rest.size(), ids_per_read))).rows();
-  };
+  const auto read = [&](std::span<const ContactId> group) { return select_(user, group).rows(); };
   std::vector<Contact> contacts;
-  for (const auto& rows :
-       co_await gather(database_, reads_at_once, (ids.size() + ids_per_read - 1) / ids_per_read, read)) {
+  for (const auto& rows : co_await gather_groups(database_, reads_at_once, ids_per_read, ids, read)) {
     for (Original& row : rows) contacts.push_back(contact_of(std::move(row)));
   }
   co_return contacts;

@@ -79,7 +79,7 @@ class Rows {
   const LookupTable& table(Lookup lookup) const { return lookups_.at(static_cast<std::size_t>(lookup)); }
 
   Database& database_;
-  std::int32_t retention_seconds_;
+  std::chrono::seconds retention_;
   std::vector<LookupTable> lookups_;
 
   Query<Original(std::string_view, std::span<const ContactId>)> select_{database_, R"(

@@ -1,8 +1,11 @@
 #include "onehop/store/contacts/users.hpp"
 
+#include "onehop/net/token.hpp"
 #include "onehop/store/contacts/matching.hpp"
 #include "onehop/store/contacts/together.hpp"
 #include "onehop/store/error.hpp"
+#include "onehop/store/ttl.hpp"
+#include "onehop/store/window.hpp"
 
 namespace onehop::store::contacts {
 namespace {
@@ -10,7 +13,10 @@ namespace {
 // The old and the new directory rows must fit one logged batch.
 constexpr std::size_t largest_user = 4 << 10;
 // An erased user leaves an empty row for a while, whose timestamp the next writer can read and pass.
-constexpr std::int32_t erased_seconds = 3600;
+constexpr std::chrono::hours erased_lifetime{1};
+
+constexpr std::size_t keys_per_read = 20;
+constexpr std::size_t reads_at_once = 8;
 
 void check(const User& user) {
   if (!user.region.empty() && !is_region(user.region))
@@ -31,6 +37,20 @@ std::set<std::string> identifiers_of(const User& user) {
     }
   }
   return identifiers;
+}
+
+template <class Row>
+Task<std::vector<Row>> select_each(Database& database, const Query<Row(std::span<const std::string>)>& select,
+                                   std::vector<std::string> keys) {
+  const auto read = [&](std::span<const std::string> group) {
+    return select(group).rows({.token = net::token_of(group.front())});
+  };
+  std::vector<Row> all;
+  for (const auto& rows : co_await gather_groups(database, reads_at_once, keys_per_read,
+                                                 std::span<const std::string>(keys), read)) {
+    for (Row& row : rows) all.push_back(std::move(row));
+  }
+  co_return all;
 }
 
 }  // namespace
@@ -56,10 +76,11 @@ Task<> Users::erase(const std::string& name) const {
 Task<bool> Users::replace(const std::string& name, const std::optional<User>& user) const {
   const User stored = user.value_or(User());
   const std::set<std::string> identifiers = identifiers_of(stored);
-  const std::optional<Claims> before = co_await select_claims_(name).first();
+  const std::optional<Claims> before =
+      co_await select_claims_({&name, 1}).first({.token = net::token_of(name)});
   net::WriteTime time = database_.write_time();
   std::vector<net::BoundWrite> writes;
-  writes.push_back(update_(user ? 0 : erased_seconds, user.has_value(), stored.region, stored.phones,
+  writes.push_back(update_(user ? 0 : ttl_of(erased_lifetime), user.has_value(), stored.region, stored.phones,
                            stored.emails, identifiers, name));
   for (const std::string& identifier : identifiers) writes.push_back(list_(identifier, name));
   if (before) {
@@ -74,14 +95,23 @@ Task<bool> Users::replace(const std::string& name, const std::optional<User>& us
 }
 
 // Two changes of one user at once may strand a directory row, so the user's own row has the last word.
-Task<std::vector<std::string>> Users::owners(std::string identifier) const {
-  std::vector<std::string> owners;
-  for (const auto& [name, listed_at] : co_await select_listed_(identifier).rows()) {
-    const std::optional<Claims> claims = co_await select_claims_(name).first();
-    if (claims && claims->identifiers.contains(identifier)) {
-      owners.push_back(name);
-    } else if (claims && claims->time > listed_at) {
-      co_await unlist_(identifier, name).run({.timestamp = listed_at});
+Task<Users::Owners> Users::owners(std::set<std::string> identifiers) const {
+  const std::vector<Listed> listed =
+      co_await select_each(database_, select_listed_, {identifiers.begin(), identifiers.end()});
+  std::set<std::string> names;
+  for (const Listed& row : listed) names.insert(row.user);
+  std::map<std::string, Claims> claims;
+  for (const Claims& own : co_await select_each(database_, select_claims_, {names.begin(), names.end()}))
+    claims.emplace(own.user, own);
+
+  Owners owners;
+  for (const Listed& row : listed) {
+    const auto found = claims.find(row.user);
+    if (found == claims.end()) continue;
+    if (found->second.identifiers.contains(row.identifier)) {
+      owners[row.identifier].push_back(row.user);
+    } else if (found->second.time > row.time) {
+      co_await unlist_(row.identifier, row.user).run({.timestamp = row.time});
     }
   }
   co_return owners;

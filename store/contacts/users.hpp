@@ -2,6 +2,7 @@
 // they are in Cassandra in every phase of a migration.
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "onehop/store/contacts/contact.hpp"
@@ -24,11 +25,18 @@ class Users {
   Task<std::optional<User>> get(const std::string& name) const;
   Task<> erase(const std::string& name) const;
 
-  // Those who have registered a normalised identifier.
-  Task<std::vector<std::string>> owners(std::string identifier) const;
+  // Those who have registered each normalised identifier, for the identifiers that have any.
+  using Owners = std::map<std::string, std::vector<std::string>>;
+  Task<Owners> owners(std::set<std::string> identifiers) const;
 
  private:
+  struct Listed {
+    std::string identifier;
+    std::string user;
+    net::WriteTime time;
+  };
   struct Claims {
+    std::string user;
     std::set<std::string> identifiers;
     net::WriteTime time;
     bool registered;
@@ -39,15 +47,17 @@ class Users {
   Database& database_;
   Query<std::tuple<bool, std::string, Values, Values>(std::string_view)> select_{
       database_, "SELECT registered, region, phones, emails FROM $.contact_users WHERE user = ?"};
-  Query<Claims(std::string_view)> select_claims_{
-      database_, "SELECT identifiers, writetime(registered), registered FROM $.contact_users WHERE user = ?"};
+  Query<Claims(std::span<const std::string>)> select_claims_{
+      database_,
+      "SELECT user, identifiers, writetime(registered), registered FROM $.contact_users WHERE user IN ?"};
   Write<std::int32_t, bool, std::string_view, Values, Values, std::set<std::string>, std::string_view>
       update_{database_, R"(
       UPDATE $.contact_users USING TTL ? SET registered = ?, region = ?, phones = ?, emails = ?, identifiers = ?
       WHERE user = ?)"};
 
-  Query<std::tuple<std::string, net::WriteTime>(std::string_view)> select_listed_{
-      database_, "SELECT user, writetime(listed) FROM $.contact_directory WHERE identifier = ? LIMIT 10"};
+  Query<Listed(std::span<const std::string>)> select_listed_{database_, R"(
+      SELECT identifier, user, writetime(listed) FROM $.contact_directory
+      WHERE identifier IN ? PER PARTITION LIMIT 10)"};
   Write<std::string_view, std::string_view> list_{
       database_, "UPDATE $.contact_directory SET listed = true WHERE identifier = ? AND user = ?"};
   Write<std::string_view, std::string_view> unlist_{

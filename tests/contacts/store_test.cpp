@@ -135,7 +135,7 @@ TEST_F(Contacts, WritesAreLoggedAndSucceedWhenTheBatchLogFails) {
   const Contact second = peer.create("ana", {});
   EXPECT_THAT(peer.list("ana"), ElementsAre(first, second));
   peer.loop.run(peer.store.users().put("bo", {.emails = {"b@x"}}));
-  EXPECT_THAT(peer.loop.run(peer.store.users().owners("b@x")), ElementsAre("bo"));
+  EXPECT_THAT(peer.loop.run(peer.store.users().owners({"b@x"})).at("b@x"), ElementsAre("bo"));
 }
 
 TEST_F(Contacts, ACommitThatTimesOutTakesEffectOnce) {
@@ -257,7 +257,7 @@ TEST_F(Contacts, AStrandedDirectoryRowMatchesNobodyAndIsRemoved) {
   peer.loop.run(peer.store.users().put("bo", {}));
   cql("INSERT INTO people.contact_directory (identifier, user, listed) VALUES ('b@x', 'bo', true) USING "
       "TIMESTAMP 1");
-  EXPECT_TRUE(peer.loop.run(peer.store.users().owners("b@x")).empty());
+  EXPECT_TRUE(peer.loop.run(peer.store.users().owners({"b@x"})).empty());
   EXPECT_TRUE(cql("SELECT user FROM people.contact_directory").empty());
 }
 

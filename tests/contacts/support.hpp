@@ -11,16 +11,14 @@
 #include "onehop/store/contacts/contact_store.hpp"
 #include "onehop/store/contacts/migration.hpp"
 #include "store/support.hpp"
+#include "support/scale.hpp"
 
 namespace onehop::store::contacts {
 
 namespace json = boost::json;
 using std::string;
+using test::scaled;
 using testing::HasSubstr;
-
-inline std::size_t scaled(std::size_t brief, std::size_t full) {
-  return secure_getenv("ONEHOP_TEST_FULL") != nullptr ? full : brief;
-}
 
 // Debian's PostgreSQL, on a socket in a folder of its own. It refuses to run as root.
 class Postgres {

@@ -76,6 +76,20 @@ TEST_F(Blobs, ShareChunksAcrossBucketsAndOutliveEachOther) {
   EXPECT_EQ(get(site, id), content);
 }
 
+TEST_F(Blobs, ComeBackWhereverTheyEndAndHoweverBusyTheThreadIs) {
+  Site& site = open_site();
+  for (const std::size_t allowance : {0, 2, 256}) {
+    site.database.window_allowance = allowance;
+    for (const std::size_t chunks : {1, 3, 4, 9}) {
+      for (const int odd_bytes : {-1, 0, 1}) {
+        const string content = test::random_bytes(chunks * chunk_size + odd_bytes, allowance + chunks);
+        EXPECT_TRUE(get(site, put(site, content)) == content) << chunks << " chunks and " << odd_bytes;
+        EXPECT_EQ(site.database.window_allowance, allowance);
+      }
+    }
+  }
+}
+
 TEST_F(Blobs, WriteACondemnedChunkAgainAboveTheMark) {
   Site& site = open_site();
   const string content = test::random_bytes(chunk_size, 2);
