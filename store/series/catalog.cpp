@@ -77,14 +77,14 @@ Task<> Catalog::add(std::span<const Series> series) const {
   co_await write(series, insert, {.timestamp = database_.write_time()});
 }
 
-Task<> Catalog::remove(std::span<const Series> series, Instant deadline) const {
+Task<> Catalog::remove(std::span<const Series> series, net::WriteTime time) const {
   const auto erase = [this](net::Batch& batch, const Series& one) {
     const std::string_view name = name_of(one.key);
     batch.add(delete_(name, one.id.shard(), every_series, one.id));
     for (const Label& label : labels_of(one.key))
       batch.add(delete_(name, one.id.shard(), term_of(label), one.id));
   };
-  return write(series, erase, {.timestamp = database_.write_time(), .deadline = deadline});
+  return write(series, erase, {.timestamp = time});
 }
 
 Task<> Catalog::write(std::span<const Series> series, AddWrites add_writes,
@@ -124,10 +124,10 @@ Task<std::vector<std::string>> Catalog::names(const Selector& selector) const {
   }
 
   std::size_t examined = 0;
-  auto pager = select_names_(Cursor().token, most_examined).pages();
+  auto pager = select_names_(Cursor().token, most_examined + 1).pages();
   while (const auto page = co_await pager.next()) {
     examined += page->size();
-    if (examined == most_examined) too_many_to_examine();
+    if (examined > most_examined) too_many_to_examine();
     for (const auto& [token, name] : *page) {
       const auto passes = [&](const Matcher& matcher) {
         return !matcher.is_on_name() || matcher.accepts(name);

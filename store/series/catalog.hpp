@@ -13,7 +13,7 @@ class Catalog {
   explicit Catalog(Database& database) : database_(database) {}
 
   Task<> add(std::span<const Series> series) const;
-  Task<> remove(std::span<const Series> series, Instant deadline) const;
+  Task<> remove(std::span<const Series> series, net::WriteTime time) const;
 
   // In order of name and labels. Throws Error if there are more than `most`, or too many to look through.
   Task<std::vector<Series>> find(const Selector& selector, std::size_t most) const;

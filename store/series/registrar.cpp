@@ -5,7 +5,8 @@
 namespace onehop::store::series {
 namespace {
 
-constexpr int leases_per_notice = 30;
+// A notice is stamped this many waits before its end, as all that are stored were. So the longer one wins.
+constexpr int waits_before_stamp = 31;
 constexpr std::size_t series_per_step = 4096;
 constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
 
@@ -39,20 +40,18 @@ Task<> Registrar::read_notices() {
   valid_until_ = std::max(valid_until_, sent + database_.terms().lease);
 }
 
-Task<Instant> Registrar::suspend(std::span<const Series> series) {
+Task<net::WriteTime> Registrar::suspend(std::span<const Series> series) {
   const Terms& terms = database_.terms();
-  const Duration wait = std::max(terms.lease, terms.between_instances());
-  const Instant deadline = Clock::now() + leases_per_notice * wait;
-  const net::WriteTime now = database_.write_time();
-  const net::WriteTime until = now + ceil<net::WriteTime::duration>((leases_per_notice + 1) * wait);
+  const auto wait = ceil<net::WriteTime::duration>(std::max(terms.lease, terms.between_instances()));
+  const net::WriteTime until = database_.write_time() + wait;
 
   std::set<Slot> slots;
   for (const Series& one : series) slots.insert(one.id.slot());
   net::Batch notices(cql::BatchType::unlogged);
   for (const Slot slot : slots) notices.add(post_notice_(until, slot));
-  co_await std::move(notices).run({.timestamp = now});
+  co_await std::move(notices).run({.timestamp = until - waits_before_stamp * wait});
   co_await async::sleep_for(wait);
-  co_return deadline;
+  co_return until;
 }
 
 }  // namespace onehop::store::series

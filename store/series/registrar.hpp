@@ -10,7 +10,8 @@ namespace onehop::store::series {
 //
 // Instances remember what they have registered, so a deletion first suspends that memory: it posts a notice
 // in the series' slot, and waits until every instance must have seen it. Until the notice runs out, writes
-// to that slot register their series each time, and what was remembered before it never counts again.
+// to that slot register their series each time, and what was remembered before it never counts again. The
+// catalog's rows are deleted as of the notice's end, so whatever is registered after that survives.
 //
 // The notices are not those of deletion.hpp, or every deleted blob would have series registered anew.
 class Registrar {
@@ -20,8 +21,8 @@ class Registrar {
 
   // Call it after the points are in the log.
   Task<> ensure(const Batch& batch);
-  // Gives the time by which the series must be out of the catalog.
-  Task<Instant> suspend(std::span<const Series> series);
+  // Gives the time as of which to remove the series from the catalog.
+  Task<net::WriteTime> suspend(std::span<const Series> series);
 
  private:
   using Slot = std::int16_t;

@@ -99,9 +99,9 @@ Task<Answer> SeriesStore::read_for_chart(std::vector<Series> series, Range range
 Task<> SeriesStore::erase(std::vector<Series> series) {
   if (series.empty()) co_return;
   const Duration skew = database_.terms().between_instances();
-  const Instant deadline = co_await registrar_.suspend(series);
+  const net::WriteTime time = co_await registrar_.suspend(series);
   co_await log_deletion(series);
-  co_await catalog_.remove(series, deadline);
+  co_await catalog_.remove(series, time);
   co_await async::sleep_for(skew);
   co_await log_deletion(series);
   co_await async::sleep_for(skew);

@@ -49,6 +49,8 @@ class SearchLimits(CappedTest):
 
     def test_names(self) -> None:
         self.start_in("many_names")
-        self.write([{"name": f"name{n}"} for n in range(200_001)])
+        self.write([{"name": f"name{n}"} for n in range(200_000)])
+        self.expect("200", self.read(("__name__", MATCHES, "name7")))
+        self.write([{"name": "one_more"}])
         self.expect_refusal(self.read(("__name__", MATCHES, "name7")))
         self.expect("200", self.read(("__name__", EQUALS, "name7")))

@@ -208,6 +208,24 @@ TEST_F(SeriesModel, ASealerThatWakesUpLateUndoesNothing) {
   check(0, all_time);
 }
 
+TEST_F(SeriesModel, AfterADeletionASeriesIsIndexedOnceMoreAndNoMore) {
+  const auto registered = [&] {
+    return stores[0].database().stats.value("series_registered_total") +
+           stores[1].database().stats.value("series_registered_total");
+  };
+  const auto write_often = [&] {
+    for (int i = 0; i < 20; ++i) write(0, {{i, 1}});
+  };
+  write_often();
+  repeat([&] { loop.run(stores[0].erase(loop.run(stores[0].find(selector_for(0))))); });
+  models[0].clear();
+  check(0, all_time);
+
+  const std::int64_t before = registered();
+  write_often();
+  EXPECT_THAT(registered() - before, testing::AnyOf(1, 2)) << "once by each instance that wrote";
+}
+
 TEST_F(SeriesModel, AQueryLoadsNoMoreThanItMayAnswer) {
   for (std::size_t number = 0; number < 8; ++number) write(number, run_of(3000, 1));
   seal_all();
