@@ -75,6 +75,7 @@ class Pass {
     last_key_ = row.key;
     if (row.cell.value) add(outcome_.size, row);
     if (!is_old(row)) {
+      outcome_.met_new_rows = true;
       outcome_.postponed += row.cell.value ? 0 : 1;
       stretch_.range.after(row.key);
     } else if (row.cell.value) {
@@ -167,7 +168,7 @@ Task<Sweeper::Outcome> Sweeper::clear(const Index& index) {
 }
 
 Task<std::uint64_t> Sweeper::sweep_all(Progress& progress) {
-  co_await async::sleep_for(horizon() + database_.terms().between_instances());
+  const Instant old_enough = Clock::now() + horizon() + database_.terms().between_instances();
   std::uint64_t cleared = 0;
   std::uint64_t done = 0;
   PageRequest request{.limit = most_keys};
@@ -175,9 +176,14 @@ Task<std::uint64_t> Sweeper::sweep_all(Progress& progress) {
     Page<std::string> page = co_await catalog_.list(request);
     if (!page.next) page.items.emplace_back();
     for (const std::string& name : page.items) {
-      const Outcome outcome = co_await sweep(name);
-      if (outcome.replica_away) throw Error(Failure::unavailable, "a sweep needs every replica: try again");
-      cleared += outcome.cleared;
+      for (bool done_with_it = false; !done_with_it;) {
+        const bool early = Clock::now() < old_enough;
+        const Outcome outcome = co_await sweep(name);
+        if (outcome.replica_away) throw Error(Failure::unavailable, "a sweep needs every replica: try again");
+        cleared += outcome.cleared;
+        done_with_it = !early || !outcome.met_new_rows;
+        if (!done_with_it) co_await async::sleep_until(old_enough);
+      }
       progress.set({"indexes swept", ++done});
     }
     request.cursor = page.next;

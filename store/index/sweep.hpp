@@ -20,6 +20,7 @@ class Sweeper {
     Size size{};
     std::uint64_t cleared = 0;    // dead cells
     std::uint64_t postponed = 0;  // dead cells that are too new
+    bool met_new_rows = false;    // live or dead
     bool replica_away = false;    // so it was only measured
   };
 
@@ -28,8 +29,8 @@ class Sweeper {
 
   // Completes the drop of an index, if one was cut short. The empty name is the list of names.
   Task<Outcome> sweep(std::string name);
-  // Waits until the deletes so far are old enough, and sweeps every index. Gives the number of dead cells
-  // cleared, and throws if a replica is away.
+  // Sweeps every index, and waits if need be until the writes so far are old enough. Gives the number of dead
+  // cells cleared, and throws if a replica is away.
   Task<std::uint64_t> sweep_all(Progress& progress);
   // Does this process's chores until it is cancelled.
   Task<> run(Progress& progress);

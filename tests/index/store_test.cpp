@@ -170,6 +170,17 @@ TEST_F(Indexes, ScansSurviveMassDeletes) {
   survive_mass_deletes(test::scaled(3000, 300'000));
 }
 
+TEST_F(Indexes, AFullSweepClearsWhatWasDeletedJustBefore) {
+  IndexSite& site = open_site();
+  loop.run(site.indexes.create(name));
+  change_all(site, name, numbers(0, 100), true);
+  change_all(site, name, numbers(0, 100), false);
+  Progress progress;
+  EXPECT_GE(loop.run(site.sweeper.sweep_all(progress)), 100);
+  const Sweeper::Outcome again = loop.run(site.sweeper.sweep(name));
+  EXPECT_EQ(again.cleared + again.postponed, 0);
+}
+
 TEST_F(Indexes, SweepsLoseNoWriteAndAWriteTooLateForThemIsNotAcknowledged) {
   IndexSite& slow = open_site_behind_proxy();
   IndexSite& site = open_site();
