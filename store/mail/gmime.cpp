@@ -1,6 +1,8 @@
 #include "onehop/store/mail/gmime.hpp"
 
+#include <atomic>
 #include <mutex>
+#include <shared_mutex>
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
@@ -13,6 +15,7 @@ constexpr std::size_t longest_token = 127;
 constexpr std::size_t longest_name = 1000;
 // GMime recurses at each colon of an address field, without a limit of its own.
 constexpr std::ptrdiff_t most_groups = 2000;
+constexpr std::size_t bytes_between_purges = 1 << 20;
 
 template <auto Release>
 struct Releaser {
@@ -21,9 +24,20 @@ struct Releaser {
 template <class T, auto Release = g_object_unref>
 using Owned = std::unique_ptr<T, Releaser<Release>>;
 
-void initialise() {
+// GMime keeps every charset name that it meets, made up or not. So its table is emptied now and then, while
+// no thread is using it. `text` is where the caller's names may stand.
+std::shared_lock<std::shared_mutex> use_gmime(std::string_view text = {}) {
   static std::once_flag once;
+  static std::shared_mutex table;
+  static std::atomic<std::size_t> bytes_seen = 0;
   std::call_once(once, g_mime_init);
+  if ((bytes_seen += text.size()) > bytes_between_purges) {
+    const std::lock_guard alone(table);
+    g_mime_charset_map_shutdown();
+    g_mime_charset_map_init();
+    bytes_seen = 0;
+  }
+  return std::shared_lock(table);
 }
 
 std::string valid_utf8(std::string_view text) {
@@ -110,7 +124,6 @@ std::string encoding_of(GMimeObject* part) {
 }
 
 Owned<GMimeStream> stream_of(std::string_view bytes) {
-  initialise();
   return Owned<GMimeStream>(g_mime_stream_mem_new_with_buffer(bytes.data(), bytes.size()));
 }
 
@@ -121,6 +134,7 @@ std::string_view bytes_in(GMimeStream* memory) {
 
 // Nothing if the charset is unknown. Bytes that mean nothing in it are dropped.
 OptionalText convert(std::string_view text, const char* charset) {
+  const auto use = use_gmime(charset);
   const Owned<GMimeStream> converted = stream_of("");
   const Owned<GMimeFilter> filter(g_mime_filter_charset_new(charset, "UTF-8"));
   if (!filter) return std::nullopt;
@@ -138,6 +152,7 @@ bool is_utf8(std::string_view text) {
 }  // namespace
 
 PartHeader parse_header(std::string_view header, Envelope* envelope) {
+  const auto use = use_gmime(header);
   const Owned<GMimeParser> parser(
       g_mime_parser_new_with_stream(stream_of(std::string(header) + "\n\n").get()));
   const Owned<GMimeObject> owner(g_mime_parser_construct_part(parser.get(), nullptr));
@@ -159,6 +174,7 @@ PartHeader parse_header(std::string_view header, Envelope* envelope) {
 
 std::string decode_transfer(std::string_view encoded, const std::string& encoding) {
   if (encoding.empty() || encoded.empty()) return std::string(encoded);
+  const auto use = use_gmime();
   const Owned<GMimeDataWrapper> wrapper(g_mime_data_wrapper_new_with_stream(
       stream_of(encoded).get(), g_mime_content_encoding_from_string(encoding.c_str())));
   const Owned<GMimeStream> decoded(g_mime_stream_mem_new());

@@ -1,9 +1,11 @@
 // Mail through the real program.
 #include <boost/algorithm/string/replace.hpp>
 #include <fmt/ranges.h>
+#include <malloc.h>
 
 #include "mail/support.hpp"
 #include "onehop/store/digest.hpp"
+#include "onehop/store/mail/gmime.hpp"
 #include "onehop/store/mail/row_limit.hpp"
 
 namespace onehop::test {
@@ -14,6 +16,19 @@ using store::mail::RowLimit;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
+
+TEST(Charsets, ThatAreMadeUpAreNotKeptForEver) {
+  const auto in_use = [] { return ::mallinfo2().uordblks; };
+  const std::size_t before = in_use();
+  if (before == 0) GTEST_SKIP() << "this allocator keeps no statistics";
+  for (int i = 0; i < 40'000; ++i) {
+    const string name = fmt::format("x-{:0>100}", i);
+    store::mail::parse_header(fmt::format("Content-Type: text/plain; name*={}a''b", name));
+    ASSERT_EQ(store::mail::to_utf8("caf\xe9", name), "café");
+  }
+  EXPECT_LT(in_use(), before + (8 << 20));
+  EXPECT_EQ(store::mail::to_utf8("\xb0\xa1", "ks_c_5601-1987"), "가") << "GMime's own aliases are back";
+}
 
 // Each test has an owner of its own, with an inbox.
 class Mail : public testing::Test {
