@@ -90,13 +90,8 @@ Task<> get_many(IndexStore& indexes, Exchange& exchange) {
   const auto lookups = co_await indexes.get_all(exchange.path("index"), keys);
   std::size_t size = 0;
   for (const Pairs::Lookup& lookup : lookups) size += lookup.value ? lookup.value->size() : 0;
-  const auto encode = [&lookups] { return lookups_json(lookups); };
-  Bytes body;
-  if (size > largest_page) {
-    body = co_await async::offload(indexes.cpu_pool(), encode);
-  } else {
-    body = encode();
-  }
+  Bytes body = co_await async::offload_if(size > largest_page, indexes.cpu_pool(),
+                                          [&lookups] { return lookups_json(lookups); });
   co_await exchange.reply(200, json_type, std::move(body));
 }
 

@@ -4,6 +4,8 @@
 #include <boost/json/parser.hpp>
 #include <fmt/format.h>
 
+#include "onehop/base/utf8.hpp"
+
 namespace onehop::http {
 
 namespace json = boost::json;
@@ -13,7 +15,7 @@ Task<json::value> read_json(Exchange& exchange, std::size_t limit) {
   json::parser parser;
   parser.reset(json::make_shared_resource<json::monotonic_resource>());
   json::error_code error;
-  const std::size_t parsed = parser.write(body, error);
+  const std::size_t parsed = parser.write(without_bom(body), error);
   if (error) {
     throw Problem(400, "bad-json",
                   fmt::format("the body is not JSON: {} at byte {}", error.message(), parsed));

@@ -5,6 +5,7 @@
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
+#include "onehop/base/utf8.hpp"
 #include "onehop/store/error.hpp"
 
 namespace onehop::store::mail {
@@ -137,8 +138,7 @@ class Finder {
 
 Parts find_parts(std::string_view message) {
   // What editors and mbox files put in front of a message.
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  if (message.starts_with(byte_order_mark)) message.remove_prefix(byte_order_mark.size());
+  message = without_bom(message);
   if (message.starts_with("From ") && !starts_with_field(message)) take_line(message);
   return Finder().run(message);
 }

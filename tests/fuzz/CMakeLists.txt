@@ -37,9 +37,9 @@ onehop_fuzzer(stored_fuzzer SOURCES stored_fuzzer.cpp
   PARSERS store/blob/record.cpp store/digest.cpp store/envelope.cpp
   LIBRARIES OpenSSL::Crypto PkgConfig::lz4 PkgConfig::xxhash)
 onehop_fuzzer(series_fuzzer SOURCES series_fuzzer.cpp
-  PARSERS http/problem.cpp http/routes/series/csv_input.cpp http/routes/series/json_input.cpp
-          http/routes/series/prometheus.cpp http/routes/series/times.cpp store/digest.cpp store/series/batch.cpp
-          store/series/block.cpp store/series/entries.cpp store/series/key.cpp store/series/segment.cpp
-          store/series/selector.cpp
+  PARSERS http/problem.cpp http/routes/series/csv_input.cpp http/routes/series/csv_layout.cpp
+          http/routes/series/json_input.cpp http/routes/series/prometheus.cpp http/routes/series/times.cpp
+          store/digest.cpp store/series/batch.cpp store/series/block.cpp store/series/entries.cpp
+          store/series/key.cpp store/series/segment.cpp store/series/selector.cpp
   LIBRARIES absl::time OpenSSL::Crypto PkgConfig::simdjson PkgConfig::snappy PkgConfig::xxhash PkgConfig::zstd
             ${csv_library} ${re2_LINK_LIBRARIES})

@@ -2,114 +2,16 @@
 
 #include <absl/strings/ascii.h>
 #include <boost/unordered/unordered_flat_set.hpp>
-#include <csv.h>
 #include <fmt/format.h>
 
+#include "onehop/base/utf8.hpp"
 #include "onehop/http/problem.hpp"
+#include "onehop/http/routes/series/csv_layout.hpp"
 #include "onehop/http/routes/series/input.hpp"
 #include "onehop/http/routes/series/times.hpp"
 
 namespace onehop::http {
 namespace {
-
-constexpr std::size_t longest_line = 4096;
-constexpr std::size_t most_header_rows = 20;
-constexpr std::string_view delimiters = ",;\t|";
-
-using Cells = std::vector<std::string>;
-
-std::string_view take_line(std::string_view& text) {
-  const auto* end = std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; });
-  const std::string_view line(text.begin(), end);
-  text.remove_prefix(line.size());
-  text.remove_prefix(text.starts_with("\r\n") ? 2 : !text.empty());
-  return line;
-}
-
-bool starts_with_digit(std::string_view text) {
-  const std::size_t start = text.find_first_not_of("\"-+ \t,;");
-  return start != std::string_view::npos && absl::ascii_isdigit(text[start]);
-}
-
-class Splitter {
- public:
-  explicit Splitter(char delimiter) {
-    csv_init(&parser_, CSV_STRICT | CSV_STRICT_FINI);
-    csv_set_delim(&parser_, delimiter);
-    csv_set_space_func(&parser_, [](unsigned char c) -> int { return c == ' '; });
-  }
-  Splitter(const Splitter&) = delete;
-  Splitter& operator=(const Splitter&) = delete;
-  ~Splitter() { csv_free(&parser_); }
-
-  // False if the line's quotes do not pair up. It is then of no more use.
-  bool split(std::string_view line, Cells& cells) {
-    const auto take_cell = [](void* text, std::size_t size, void* taken) {
-      static_cast<Cells*>(taken)->emplace_back(
-          absl::StripAsciiWhitespace({static_cast<const char*>(text), size}));
-    };
-    cells.clear();
-    return csv_parse(&parser_, line.data(), line.size(), take_cell, nullptr, &cells) == line.size() &&
-           csv_fini(&parser_, take_cell, nullptr, &cells) == 0;
-  }
-
- private:
-  csv_parser parser_{};
-};
-
-// Where a header puts the time and the value.
-struct Columns {
-  std::size_t time;
-  std::size_t value;
-  std::size_t count;
-  bool has_others;  // with a name
-};
-
-// Nothing unless the header leaves no doubt, and says more than that the value follows the time.
-std::optional<Columns> columns_named_in(std::string_view line, char delimiter) {
-  Cells names;
-  if (!Splitter(delimiter).split(line, names)) return std::nullopt;
-  std::vector<std::size_t> times, values;
-  bool has_others = false;
-  for (std::size_t column = 0; column < names.size(); ++column) {
-    const std::string name = absl::AsciiStrToLower(names[column]);
-    if (name == "series") return std::nullopt;  // Our own answer for several series.
-    if (name == "time" || name == "timestamp" || name == "date" || name == "datetime") {
-      times.push_back(column);
-    } else if (name == "value") {
-      values.push_back(column);
-    } else if (!name.empty()) {
-      has_others = true;
-    }
-  }
-  if (times.size() != 1 || values.size() != 1) return std::nullopt;
-  if (times.front() == 0 && values.front() == 1 && !has_others) return std::nullopt;
-  return Columns{times.front(), values.front(), names.size(), has_others};
-}
-
-struct Layout {
-  char delimiter = ',';
-  std::optional<Columns> columns{};
-  std::size_t header_line = 0;  // if it has columns
-};
-
-// The header says it, or else the first line with data. There a comma after another delimiter is a decimal
-// comma.
-Layout find_layout(std::string_view text) {
-  for (std::size_t number = 1, headings = 0; !text.empty(); ++number) {
-    const std::string_view line = take_line(text);
-    const std::size_t at = line.find_first_of(delimiters);
-    if (at == std::string_view::npos) continue;
-    if (starts_with_digit(line)) return {line[at]};
-    const bool is_blank = std::ranges::none_of(line, absl::ascii_isalpha);
-    if (is_blank || line.size() > longest_line || ++headings > most_header_rows) continue;
-    for (const char delimiter : delimiters) {
-      if (const std::optional<Columns> columns = columns_named_in(line, delimiter))
-        return {delimiter, columns, number};
-    }
-  }
-  return {};
-}
 
 absl::TimeZone load_zone(std::string_view name) {
   absl::TimeZone zone;
@@ -136,13 +38,13 @@ bool may_be_grouped(std::string_view number) {
 
 class CsvReader {
  public:
-  CsvReader(const Layout& layout, absl::TimeZone zone, const series::Batch& batch)
+  CsvReader(const csv::Layout& layout, absl::TimeZone zone, const series::Batch& batch)
       : layout_(layout), splitter_(layout.delimiter), zone_(zone), batch_(batch) {}
 
   series::Points read(std::string_view text) {
     while (!text.empty()) {
       ++line_;
-      split(take_line(text));
+      split(csv::take_line(text));
       if (std::ranges::all_of(cells_, &std::string::empty)) continue;
       if (layout_.columns && line_ > layout_.header_line) {
         keep_columns(*layout_.columns);
@@ -161,13 +63,13 @@ class CsvReader {
 
  private:
   void split(std::string_view line) {
-    if (line.size() > longest_line) refuse(fmt::format("it is longer than {} bytes", longest_line));
+    if (line.size() > csv::longest_line) refuse(fmt::format("it is longer than {} bytes", csv::longest_line));
     if (line.find('\0') != std::string_view::npos) refuse("it is not text; save the file as UTF-8");
     if (!splitter_.split(line, cells_)) refuse("its quotes do not pair up");
   }
 
   // A cell too many may be the rest of a number with a comma in it.
-  void keep_columns(const Columns& columns) {
+  void keep_columns(const csv::Columns& columns) {
     if (cells_.size() > columns.count || cells_.size() <= std::max(columns.time, columns.value))
       refuse(fmt::format("it has {} cells, and the header {}", cells_.size(), columns.count));
     cells_ = {cells_[columns.time], cells_[columns.value]};
@@ -181,10 +83,10 @@ class CsvReader {
 
   // A title or the columns' names. A line that has a number where the value belongs is never taken for one.
   bool is_heading() {
-    if (!points_.empty() || starts_with_digit(cells_[0]) ||
-        (cells_.size() > 1 && starts_with_digit(cells_[1])))
+    if (!points_.empty() || csv::starts_with_digit(cells_[0]) ||
+        (cells_.size() > 1 && csv::starts_with_digit(cells_[1])))
       return false;
-    return ++headings_ <= most_header_rows;
+    return ++headings_ <= csv::most_header_rows;
   }
 
   void read_point() {
@@ -228,8 +130,8 @@ class CsvReader {
     throw Problem(400, "bad-point", fmt::format("line {}: {}", line_, fault));
   }
 
-  Layout layout_;
-  Splitter splitter_;
+  csv::Layout layout_;
+  csv::Splitter splitter_;
   absl::TimeZone zone_;
   const series::Batch& batch_;
   std::size_t line_ = 0;
@@ -237,7 +139,7 @@ class CsvReader {
   std::optional<char> decimal_mark_;
   bool mark_is_certain_ = false;
   std::optional<std::size_t> doubtful_line_;  // the first with a mark
-  Cells cells_;
+  csv::Cells cells_;
   series::Points points_;
   boost::unordered_flat_set<series::Time> times_;  // only if there are other columns
 };
@@ -245,8 +147,8 @@ class CsvReader {
 }  // namespace
 
 series::Points parse_csv_points(std::string_view body, std::string_view zone, const series::Batch& batch) {
-  if (body.starts_with("\xef\xbb\xbf")) body.remove_prefix(3);
-  return CsvReader(find_layout(body), load_zone(zone), batch).read(body);
+  body = without_bom(body);
+  return CsvReader(csv::find_layout(body), load_zone(zone), batch).read(body);
 }
 
 }  // namespace onehop::http

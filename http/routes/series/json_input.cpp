@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <simdjson.h>
 
+#include "onehop/base/utf8.hpp"
 #include "onehop/http/problem.hpp"
 #include "onehop/http/routes/series/input.hpp"
 #include "onehop/store/error.hpp"
@@ -16,8 +17,6 @@ class JsonReader {
   explicit JsonReader(series::Batch& batch) : batch_(batch) {}
 
   void read(simdjson::padded_string_view body) try {
-    if (body.starts_with("\xef\xbb\xbf"))
-      body = simdjson::padded_string_view(body.substr(3), body.capacity() - 3);
     json::parser parser;
     json::document document = parser.iterate(body);
     bool found = false;
@@ -134,7 +133,8 @@ class JsonReader {
 
 void parse_json_points(std::string body, series::Batch& batch) {
   body.reserve(body.size() + simdjson::SIMDJSON_PADDING);
-  JsonReader(batch).read(simdjson::padded_string_view(std::string_view(body), body.capacity()));
+  const std::string_view text = without_bom(body);
+  JsonReader(batch).read(simdjson::padded_string_view(text, text.size() + simdjson::SIMDJSON_PADDING));
 }
 
 }  // namespace onehop::http
