@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(onehop VERSION 0.2.0 LANGUAGES CXX)
+project(onehop VERSION 0.2.1 LANGUAGES CXX)
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   message(FATAL_ERROR "GCC ${CMAKE_CXX_COMPILER_VERSION} destroys temporaries twice inside co_await expressions. "

@@ -147,7 +147,8 @@ class Parser {
   }
 
   void add_common_flags(CLI::App& command) {
-    command.add_option("--config", line_.sources.file, "A TOML file of settings; see conf/onehop.toml")
+    command
+        .add_option("--config", line_.sources.file, "A TOML file of settings; see the example, onehop.toml")
         ->type_name("FILE");
     add_setting(command, flags(), "--cassandra", "HOST[:PORT],...", "cassandra.contact_points",
                 "The cluster to use. Without one, onehop runs a private node");

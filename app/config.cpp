@@ -89,7 +89,8 @@ class Loader {
     const auto setting = settings_.find(pattern.text);
     const bool section = value.node.is_table() && is_section(pattern.text);
     if (setting == settings_.end() && !section) {
-      throw BadConfig(fmt::format("{}: unknown key {:?}; conf/onehop.toml lists every setting", origin, key));
+      throw BadConfig(
+          fmt::format("{}: unknown key {:?}; the example onehop.toml lists every setting", origin, key));
     }
     value.name = pattern.name.value_or("");
     try {

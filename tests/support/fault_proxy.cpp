@@ -340,10 +340,6 @@ void FaultProxy::split_bytes(bool split) {
   state_->call([&] { state_->splitting = split; });
 }
 
-void FaultProxy::cut_connections() {
-  state_->call([&] { state_->close_links(); });
-}
-
 std::size_t FaultProxy::open_connections() const {
   return state_->call([&] { return std::ranges::count_if(state_->links, &Link::open); });
 }

@@ -122,8 +122,6 @@ class FaultProxy {
   void release_replies();
   // Sends each byte by itself, in both directions.
   void split_bytes(bool split);
-  // Closes the connections that are open. New ones are still accepted.
-  void cut_connections();
 
   std::size_t open_connections() const;
   // The latest 100,000 in order of arrival, those that met a fault included, with their bodies cut to 4 KiB.
