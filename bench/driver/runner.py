@@ -55,7 +55,7 @@ class Runner(ExitStack):
         self._node = node
         self.rounds = rounds
         self._seconds = seconds
-        self._longest_warm_up = longest_warm_up
+        self.longest_warm_up = longest_warm_up
         self._current: tuple[Topology, Cluster] | None = None
 
     def run(self, row: Row) -> list[Result]:
@@ -63,7 +63,7 @@ class Runner(ExitStack):
         with self.stage(row.topology) as stage:
             trials = row.workload(stage)
             if row.rounds is Rounds.AFTER_WARM_UP:
-                _warm_up(stage.cluster, trials, self._longest_warm_up)
+                _warm_up(stage.cluster, trials, self.longest_warm_up)
             rounds = 1 if row.rounds is Rounds.ONE else self.rounds
             samples = self._take_turns(trials, rounds)
         return [Result.of(row.name, line, samples) for line in row.lines]

@@ -98,6 +98,11 @@ TEST_F(ContactRoutes, AnswerAlikeInEveryPhase) {
   expect_the_documented_replies("in-cassandra");
 }
 
+TEST_F(ContactRoutes, TakeAFileWithAByteOrderMark) {
+  serve();
+  EXPECT_EQ(ok("POST /v1/users/ana/contacts", "\xef\xbb\xbf{\"gender\": \"f\"}", 201).at("gender"), "f");
+}
+
 TEST_F(ContactRoutes, RefuseBadInputByNameAndStoreNothing) {
   serve();
   const string too_long = json::serialize(json::value{{"gender", "f"}, {"address", string(17'000, 'a')}});

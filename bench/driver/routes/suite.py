@@ -3,7 +3,8 @@
 import re
 import time
 from collections.abc import Collection, Iterator, Sequence
-from itertools import islice
+from contextlib import suppress
+from itertools import islice, takewhile
 from pathlib import Path
 from statistics import median
 
@@ -39,6 +40,7 @@ def run(runner: Runner, names: Collection[str]) -> list[str]:
     for settings, cases in _GROUPS:
         if not (chosen := [case for case in cases if case.name in names]):
             continue
+        _warm_up(runner, settings, chosen)
         with runner.stage() as stage:
             site = Site(stage, settings)
             _require_a_case_for_everything(site)
@@ -60,6 +62,17 @@ def run(runner: Runner, names: Collection[str]) -> list[str]:
             " Growth is from usual to ten times, and bold where the job needs less."
         )
     return failures
+
+
+def _warm_up(runner: Runner, settings: list[str], cases: Sequence[Case]) -> None:
+    """In another keyspace, so that Cassandra has compiled the code that they need."""
+    say("warming up")
+    with runner.stage() as stage:
+        site = Site(stage, settings)
+        deadline = time.monotonic() + runner.longest_warm_up
+        for case in takewhile(lambda _: time.monotonic() < deadline, cases):
+            with suppress(*RUN_ERRORS, NoAnswer):  # The timed run reports it.
+                _take_turns(case, site)
 
 
 def _require_a_case_for_everything(site: Site) -> None:
