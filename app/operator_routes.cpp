@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 
 #include "onehop/app/documents.hpp"
+#include "onehop/base/utf8.hpp"
 
 namespace onehop::app {
 namespace {
@@ -54,7 +55,7 @@ Task<> show_statement_log(const Config& config, Exchange& exchange) {
 
 std::pair<Level, bool> parse_statement_log(const std::string& body) {
   boost::json::error_code malformed;
-  const boost::json::value document = boost::json::parse(body, malformed);
+  const boost::json::value document = boost::json::parse(without_bom(body), malformed);
   if (const auto* fields = document.if_object(); fields != nullptr && fields->contains("level")) {
     const auto level = std::ranges::find_if(
         level_names, [&](std::string_view name) { return fields->at("level") == boost::json::value(name); });

@@ -33,9 +33,12 @@ Task<Digest> Upload::receive(Source source) {
   check_size(source.size.value_or(0));
   Hasher whole;
   while (!ended_) {
-    const Loan more_chunks(database_, chunks_per_run - 1);
-    std::vector<Bytes> run = co_await read_run(source, 1 + more_chunks.size());
+    std::vector<Bytes> run;
+    co_await extend(run, source);
     if (size_ < chunk_size) co_return keep_short(run.empty() ? Bytes() : std::move(run.front()));
+    // Only now, so that a client who sends little or nothing takes nothing from the others.
+    const Loan more_chunks(database_, chunks_per_run - 1);
+    while (!ended_ && run.size() <= more_chunks.size()) co_await extend(run, source);
 
     if (!hold_) hold_ = ended_ ? chunks_.shared_hold() : chunks_.new_hold();
     const std::vector<Digest> ids = co_await hash(run, whole);
@@ -47,15 +50,11 @@ Task<Digest> Upload::receive(Source source) {
   co_return whole.finish();
 }
 
-Task<std::vector<Bytes>> Upload::read_run(Source& source, std::size_t most) {
-  std::vector<Bytes> run;
-  while (run.size() < most && !ended_) {
-    Bytes chunk = co_await read_chunk(source, size_);
-    check_size(size_ += chunk.size());
-    ended_ = chunk.size() < chunk_size || size_ == source.size;
-    if (!chunk.empty()) run.push_back(std::move(chunk));
-  }
-  co_return run;
+Task<> Upload::extend(std::vector<Bytes>& run, Source& source) {
+  Bytes chunk = co_await read_chunk(source, size_);
+  check_size(size_ += chunk.size());
+  ended_ = chunk.size() < chunk_size || size_ == source.size;
+  if (!chunk.empty()) run.push_back(std::move(chunk));
 }
 
 // The blob and its one chunk have the same hash.

@@ -34,7 +34,7 @@ class Upload {
   Task<> commit(Task<> write) const { return hold_ ? hold_->commit(std::move(write)) : std::move(write); }
 
  private:
-  Task<std::vector<Bytes>> read_run(Source& source, std::size_t most);
+  Task<> extend(std::vector<Bytes>& run, Source& source);
   Digest keep_short(Bytes content);
   Task<std::vector<Digest>> hash(const std::vector<Bytes>& run, Hasher& whole) const;
   void check_size(std::uint64_t size) const;

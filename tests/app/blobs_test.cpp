@@ -144,7 +144,7 @@ TEST_F(BlobRoutes, RefuseATooLargeBodyBeforeItIsSentOrOnceItShows) {
 }
 
 TEST_F(BlobRoutes, KeepNothingOfAnUploadThatIsCutShort) {
-  for (const std::size_t sent : {std::size_t{10}, chunk_size, 3 * chunk_size + 5}) {
+  for (const std::size_t sent : {std::size_t{10}, chunk_size, 3 * chunk_size + 5, 5 * chunk_size}) {
     for (const string& start :
          {http::head("POST /v1/blobs/" + bucket, fmt::format("Content-Length: {}\r\n", sent + 1)),
           http::head("POST /v1/blobs/" + bucket, "Transfer-Encoding: chunked\r\n") +

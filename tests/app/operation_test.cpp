@@ -64,7 +64,7 @@ TEST(Start, WaitsForCassandraAndLaterOutlivesIt) {
 
 TEST(Stop, LetsAnUploadFinish) {
   const Server server(with());
-  const string content = random_bytes(1 << 20, 11);
+  const string content = random_bytes(4 << 20, 11);
   const string request = http::post("/v1/blobs/last", content);
   http::Client client(server.ready().port());
   client.send(request.substr(0, request.size() / 2));

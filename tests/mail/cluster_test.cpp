@@ -34,12 +34,12 @@ TEST(Collection, LosesNothingBesideUploadsOfTheSameContentAndLeavesNothing) {
     contents.push_back(random_bytes(256 << 10, i / 2) + random_bytes(20'000, 100 + i));
 
   // This upload deduplicates against a blob that is then deleted, and is frozen until the end.
-  const string slow = random_bytes(1 << 20, 200);
+  const string slow = random_bytes(2 << 20, 200);
   const string original = first.upload("original", slow);
   const string request = http::post("/v1/blobs/slow", slow);
   http::Client slow_client(frozen.ready().port());
-  slow_client.send(request.substr(0, 600'000));
-  await("two chunks are found", [&] { return frozen.metric("chunks_deduplicated_total") == 2; });
+  slow_client.send(request.substr(0, 1'200'000));
+  await("four chunks are found", [&] { return frozen.metric("chunks_deduplicated_total") == 4; });
   frozen.process().signal(SIGSTOP);
   EXPECT_EQ(first.ask("DELETE " + original).status, 204);
 
@@ -86,7 +86,7 @@ TEST(Collection, LosesNothingBesideUploadsOfTheSameContentAndLeavesNothing) {
 
   frozen.process().signal(SIGCONT);
   frozen.ready();
-  EXPECT_EQ(slow_client.ask(request.substr(600'000)).status, 201);
+  EXPECT_EQ(slow_client.ask(request.substr(1'200'000)).status, 201);
   EXPECT_TRUE(first.ask("GET " + blob_path("slow", slow)).body == slow);
   EXPECT_EQ(first.ask("DELETE " + blob_path("slow", slow)).status, 204);
 

@@ -67,8 +67,10 @@ class Mail : public testing::Test {
 
   // The name of a mailbox of the owner's whose row in this partition is sampled.
   string sampled_mailbox(std::string_view key) const {
+    const auto salt = cql::Codec<cql::Uuid>::decode(
+        cluster->access().query("SELECT incarnation FROM onehop.onehop_schema").at(0));
     for (int i = 0;; ++i) {
-      if (RowLimit::sample_of(key, fmt::format("{}:m{}", name, i), 0)) return fmt::format("m{}", i);
+      if (RowLimit::sample_of(salt, key, fmt::format("{}:m{}", name, i), 0)) return fmt::format("m{}", i);
     }
   }
 

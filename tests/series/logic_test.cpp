@@ -132,11 +132,14 @@ TEST(Csv, ReadsWhatSpreadsheetsSave) {
 
 TEST(Csv, TakesTheColumnsThatAHeaderNames) {
   const Batch batch(all_time);
-  for (const std::string_view body : {"value,time\n1.5,7\n-2,8", ",timestamp,value\n0,7,1.5\n1,8,-2",
-                                      "time,value,note\n7,1.5,\"a, b\"\n8,-2",
-                                      "Rides\n\"City\";\"Value\";\"Date\"\n;kW;\nBonn;1,5;7\n;;\n;-2;8\n"}) {
+  for (const std::string_view body :
+       {"value,time\n1.5,7\n-2,8", ",timestamp,value\n0,7,1.5\n1,8,-2",
+        "time,value,note\n7,1.5,\"a, b\"\n8,-2", ",time,value\n,7,1.5,\n,8,-2,,",
+        "Rides\n\"City\";\"Value\";\"Date\"\n;kW;\nBonn;1,5;7\n;;\n;-2;8\n"}) {
     EXPECT_THAT(http::parse_csv_points(body, "UTC", batch), ElementsAre(Point{7, 1.5}, Point{8, -2})) << body;
   }
+  EXPECT_THAT(http::parse_csv_points("time,value,note\n1,5,\n1,6,", "UTC", batch),
+              ElementsAre(Point{1, 5}, Point{1, 6}));
 }
 
 TEST(Csv, GuessesNothing) {
@@ -153,6 +156,7 @@ TEST(Csv, GuessesNothing) {
            {"note,time,value\na,1", "line 2: it has 2 cells, and the header 3"},
            {"date,time,value\n2024-01-01,12:00,1", "one 'time' and one 'value'"},
            {"time,host,value\n1,a,1\n1,b,2", "line 3: an earlier line has its time"},
+           {",time,value\na,1,1\nb,1,2", "line 3: an earlier line has its time"},
            {"time,value,series,labels\n1,1,1,{}\n2,1,2,{}", "has 4 cells"},
            {"1;1,5\n2;1.234", "another decimal mark"},
            {"1;980\n2;10.844", "line 2: the point in its value may group thousands"},

@@ -90,6 +90,19 @@ TEST_F(Blobs, ComeBackWhereverTheyEndAndHoweverBusyTheThreadIs) {
   }
 }
 
+TEST_F(Blobs, TakeNothingFromOtherRequestsWhileTheirClientIsSilent) {
+  Site& site = open_site();
+  const std::size_t allowance = site.database.window_allowance;
+  std::optional<std::size_t> meanwhile;
+  const auto nothing = [](std::span<char> /*space*/) -> Task<std::size_t> { co_return 0; };
+  const auto read_some = [&](std::span<char> space) {
+    meanwhile = site.database.window_allowance;
+    return nothing(space);
+  };
+  loop.run(site.blobs.put(bucket, {read_some}));
+  EXPECT_EQ(meanwhile, allowance);
+}
+
 TEST_F(Blobs, WriteACondemnedChunkAgainAboveTheMark) {
   Site& site = open_site();
   const string content = test::random_bytes(chunk_size, 2);

@@ -70,9 +70,13 @@ class CsvReader {
 
   // A cell too many may be the rest of a number with a comma in it.
   void keep_columns(const csv::Columns& columns) {
-    if (cells_.size() > columns.count || cells_.size() <= std::max(columns.time, columns.value))
+    const std::size_t needed = std::max(columns.time, columns.value) + 1;
+    while (columns.count == needed && cells_.size() > needed && cells_.back().empty()) cells_.pop_back();
+    if (cells_.size() > columns.count || cells_.size() < needed)
       refuse(fmt::format("it has {} cells, and the header {}", cells_.size(), columns.count));
-    cells_ = {cells_[columns.time], cells_[columns.value]};
+    csv::Cells kept{std::exchange(cells_[columns.time], {}), std::exchange(cells_[columns.value], {})};
+    if (!std::ranges::all_of(cells_, &std::string::empty)) has_other_cells_ = true;
+    cells_ = std::move(kept);
   }
 
   // The empty cells at either end, which spreadsheets add.
@@ -98,7 +102,7 @@ class CsvReader {
     }
     batch_.check_room(points_.size() + 1);
     points_.push_back({read_time(cells_[0]), read_value(cells_[1])});
-    if (layout_.columns && layout_.columns->has_others && !times_.insert(points_.back().time).second)
+    if (layout_.columns && !times_.insert(points_.back().time).second && has_other_cells_)
       refuse("an earlier line has its time, so the other columns may tell series apart: post each by itself");
   }
 
@@ -137,11 +141,12 @@ class CsvReader {
   std::size_t line_ = 0;
   std::size_t headings_ = 0;
   std::optional<char> decimal_mark_;
+  bool has_other_cells_ = false;
   bool mark_is_certain_ = false;
   std::optional<std::size_t> doubtful_line_;  // the first with a mark
   csv::Cells cells_;
   series::Points points_;
-  boost::unordered_flat_set<series::Time> times_;  // only if there are other columns
+  boost::unordered_flat_set<series::Time> times_;  // only if a header names the columns
 };
 
 }  // namespace

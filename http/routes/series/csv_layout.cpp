@@ -28,7 +28,7 @@ std::optional<Columns> columns_named_in(std::string_view line, char delimiter) {
   }
   if (times.size() != 1 || values.size() != 1) return std::nullopt;
   if (times.front() == 0 && values.front() == 1 && !has_others) return std::nullopt;
-  return Columns{times.front(), values.front(), names.size(), has_others};
+  return Columns{times.front(), values.front(), names.size()};
 }
 
 }  // namespace

@@ -38,7 +38,6 @@ struct Columns {
   std::size_t time;
   std::size_t value;
   std::size_t count;
-  bool has_others;  // with a name
 };
 
 struct Layout {
