@@ -31,7 +31,8 @@ std::shared_lock<std::shared_mutex> use_gmime(std::string_view text = {}) {
   static std::shared_mutex table;
   static std::atomic<std::size_t> bytes_seen = 0;
   std::call_once(once, g_mime_init);
-  if ((bytes_seen += text.size()) > bytes_between_purges) {
+  bytes_seen += text.size();
+  if (bytes_seen > bytes_between_purges) {
     const std::lock_guard alone(table);
     g_mime_charset_map_shutdown();
     g_mime_charset_map_init();
