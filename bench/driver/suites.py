@@ -21,7 +21,14 @@ from .workloads.blobs import Contenders, get_many, get_stream, post_many, post_s
 from .workloads.clients import Client, onehop_client, scylla_client, statements
 from .workloads.contacts import contacts
 from .workloads.indexes import indexes
-from .workloads.limits import PEAK, frozen_node, huge_blob, idle_connections, overload
+from .workloads.limits import (
+    PEAK,
+    fresh_server,
+    frozen_node,
+    huge_blob,
+    idle_connections,
+    overload,
+)
 from .workloads.replicas import replica_reads
 
 SCYLLA, GOCQL = "scylla crate", "gocql"
@@ -143,21 +150,29 @@ def limits() -> Iterator[Row]:
         rounds=Rounds.WITHOUT_WARM_UP,
     )
     yield Row(
+        "A server that has just started",
+        partial(fresh_server, Onehop),
+        [Line(Metric.PEAK_MEMORY, target=40)],
+        rounds=Rounds.ONE,
+    )
+    yield Row(
         "10,000 idle connections",
         partial(idle_connections, {SUBJECT: Onehop}, 10_000),
         [Line(Metric.ADDED_MEMORY, target=100)],
         rounds=Rounds.WITHOUT_WARM_UP,
     )
-    yield Row(
-        "Overload: GET 4 KiB, cache off, 4,096 connections",
-        partial(overload, _uncached),
-        [
-            Line(Metric.RATE, PEAK, 0.9),
-            Line(Metric.REFUSED),
-            Line(Metric.REFUSAL_TIME, target=100),
-            Line(Metric.PEAK_MEMORY, target=128),
-        ],
-    )
+    for admitted, note in (1024, "the default"), (256, "256"):
+        settings = [_CACHE_OFF, f"server.max_requests={admitted}"]
+        yield Row(
+            f"Overload, with `max_requests` at {note}",
+            partial(overload, partial(Onehop, settings=settings), admitted),
+            [
+                Line(Metric.RATE, PEAK, 0.9),
+                Line(Metric.REFUSED),
+                Line(Metric.REFUSAL_TIME, target=100),
+                Line(Metric.PEAK_MEMORY, target=128),
+            ],
+        )
     yield Row(
         "GET 4 KiB, cache off, one of 3 nodes frozen",
         partial(frozen_node, _uncached),

@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
-#include <cstdlib>
-#include <memory>
+#include <new>
 #include <span>
+
+#include <sys/mman.h>
 
 namespace onehop::store::series {
 
@@ -14,8 +15,11 @@ namespace onehop::store::series {
 class KnownSeries {
  public:
   KnownSeries() {
-    if (!cells_) throw std::bad_alloc();
+    if (cells_ == MAP_FAILED) throw std::bad_alloc();
   }
+  KnownSeries(const KnownSeries&) = delete;
+  KnownSeries& operator=(const KnownSeries&) = delete;
+  ~KnownSeries() { ::munmap(cells_, bytes); }
 
   bool contains(std::uint64_t fingerprint) const {
     return std::ranges::any_of(set_of(fingerprint),
@@ -32,17 +36,17 @@ class KnownSeries {
  private:
   static constexpr std::size_t sets = 1 << 18;
   static constexpr std::size_t ways = 16;
+  static constexpr std::size_t bytes = sets * ways * sizeof(std::uint64_t);
 
   static std::uint64_t load(std::uint64_t& cell) {
     return std::atomic_ref(cell).load(std::memory_order_relaxed);
   }
   std::span<std::uint64_t> set_of(std::uint64_t fingerprint) const {
-    return {cells_.get() + (fingerprint >> 32) % sets * ways, ways};
+    return {static_cast<std::uint64_t*>(cells_) + (fingerprint >> 32) % sets * ways, ways};
   }
 
-  // 32 MiB, from calloc so that its pages cost nothing until they are used.
-  std::unique_ptr<std::uint64_t, decltype(&std::free)> cells_{
-      static_cast<std::uint64_t*>(std::calloc(sets * ways, sizeof(std::uint64_t))), &std::free};
+  // 32 MiB, whose pages cost nothing until they are used. mimalloc's calloc would write to them all.
+  void* cells_ = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   std::atomic<std::size_t> evictions_ = 0;
 };
 

@@ -24,7 +24,12 @@ from ..wrk import Load
 from .blobs import Contenders, random_gets, stock
 
 PEAK = "its own peak"
-_MAX_REQUESTS = 1024  # The default of server.max_requests.
+_NEWCOMERS = 4
+
+
+def fresh_server(contender: Contender, stage: Stage) -> Trials:
+    pid = contender(stage).process.pid
+    return {SUBJECT: lambda: {Metric.PEAK_MEMORY: memory_mib(pid, "VmHWM")}}
 
 
 def idle_connections(contenders: Contenders, count: int, stage: Stage) -> Trials:
@@ -106,27 +111,30 @@ def frozen_node(contender: Contender, stage: Stage) -> Trials:
     return {SUBJECT: trial}
 
 
-def overload(contender: Contender, stage: Stage) -> Trials:
+def overload(contender: Contender, admitted: int, stage: Stage) -> Trials:
     """Four connections for each request that it admits. The refused try again at once."""
     corpus = Corpus(4 * KIB)
     server = stock(stage, {SUBJECT: contender}, corpus)[SUBJECT]
     load = random_gets(server, corpus)
 
     def peak() -> Sample:
-        levels = (_MAX_REQUESTS // 16, _MAX_REQUESTS // 4, _MAX_REQUESTS)
+        levels = (admitted // 16, admitted // 4, admitted)
         samples = (_flood(server, load, level, stage.seconds) for level in levels)
         return max(samples, key=lambda sample: sample[Metric.RATE])
 
     def overloaded() -> Sample:
         over = Event()
-        with ThreadPoolExecutor(1) as pool:
-            probe = pool.submit(_time_refusals, server, corpus, over)
+        with ThreadPoolExecutor(_NEWCOMERS) as pool:
+            probes = [
+                pool.submit(_time_refusals, server, corpus, over)
+                for _ in range(_NEWCOMERS)
+            ]
             try:
                 # Longer, because opening the connections takes a while.
-                sample = _flood(server, load, 4 * _MAX_REQUESTS, 2 * stage.seconds)
+                sample = _flood(server, load, 4 * admitted, 2 * stage.seconds)
             finally:
                 over.set()
-        if refusals := probe.result():
+        if refusals := [wait for probe in probes for wait in probe.result()]:
             sample[Metric.REFUSAL_TIME] = median(refusals) * 1e3
         return sample | {Metric.PEAK_MEMORY: memory_mib(server.process.pid, "VmHWM")}
 
