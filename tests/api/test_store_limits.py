@@ -157,10 +157,14 @@ class StoreLimits(CappedTest):
 
     def test_contacts(self) -> None:
         server = self.start("contacts.max_per_user=300")
-        create = "POST /v1/users/ann/contacts"
+        create = "POST /v1/users/crowded/contacts"
         for outcome, line, body in [
             ("400 bad-name", "PUT /v1/users/" + "n" * 256, {}),
-            ("400 bad-field", "PUT /v1/users/ann", {"emails": ["a@" + "b" * 4 * KIB]}),
+            (
+                "400 bad-field",
+                "PUT /v1/users/crowded",
+                {"emails": ["a@" + "b" * 4 * KIB]},
+            ),
             ("400 bad-field", create, {"address": "x" * (16 * KIB + 1)}),
             ("400 bad-field", create, {"phones": ["1"] * 51}),
             ("400 bad-field", create, [{}] * 10_001),
@@ -169,7 +173,7 @@ class StoreLimits(CappedTest):
         ]:
             self.expect(outcome, server.send_json(line, body))
         for path in "contacts", "changes":
-            page = server.ask(f"GET /v1/users/ann/{path}?limit=1000").json()
+            page = server.ask(f"GET /v1/users/crowded/{path}?limit=1000").json()
             self.assertLess(len(page["items"]), 300)
             self.assertTrue(page["next"])
 
