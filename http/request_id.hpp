@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <random>
 
+#include "onehop/base/random.hpp"
 #include "onehop/http/request.hpp"
 
 namespace onehop::http {
@@ -32,11 +32,6 @@ class RequestId {
     return !id.empty() && id.size() <= longest && std::ranges::all_of(id, allowed);
   }
 
-  static std::uint64_t random_start() {
-    std::random_device device;
-    return std::uniform_int_distribution<std::uint64_t>()(device);
-  }
-
   // An odd step visits every value before it repeats, and this one makes neighbours look unlike.
   std::string_view next() {
     std::uint64_t bits = state_ += 0x9e3779b97f4a7c15;
@@ -47,7 +42,7 @@ class RequestId {
     return {text_.data(), text_.size()};
   }
 
-  std::uint64_t state_ = random_start();
+  std::uint64_t state_ = random_number();
   std::array<char, 16> text_{};
   std::string_view id_;
 };
