@@ -62,9 +62,7 @@ def download_range(site: Site, kib: int) -> Runs:
 @cases.add("DELETE /v1/blobs/{bucket}/{id}", _BLOB)
 def delete(site: Site, kib: int) -> Runs:
     path = _stored(site, site.file(kib * KIB))
-    reply = site.ask(f"DELETE {path}", status=204)
-    site.ask(f"GET {path}", status=404)
-    yield reply
+    yield site.delete(path)
 
 
 @cases.add("GET /v1/blobs", PAGE)

@@ -155,9 +155,7 @@ def delete(site: Site, size: int) -> Runs:
     user, contacts = _book(site, size)
     for contact in contacts:
         path = f"{user}/contacts/{contact['id']}"
-        reply = site.ask(f"DELETE {path}", status=204)
-        site.ask(f"GET {path}", status=404)
-        yield reply
+        yield site.delete(path)
 
 
 @cases.add("DELETE /v1/users/{user}", _BOOK.linear())

@@ -122,14 +122,10 @@ def delete(site: Site, pairs: int) -> Runs:
     index = _index(site, pairs)
     for number in site.random.sample(range(pairs), pairs):
         path = index.get(number).path
-        reply = site.ask(f"DELETE {path}", status=204)
-        site.ask(f"GET {path}", status=404)
-        yield reply
+        yield site.delete(path)
 
 
 @cases.add("DELETE /v1/indexes/{index}", INDEX)
 def drop(site: Site, pairs: int) -> Runs:
     path = _path(_index(site, pairs))
-    reply = site.ask(f"DELETE {path}", status=204)
-    site.ask(f"GET {path}", status=404)
-    yield reply
+    yield site.delete(path)

@@ -59,6 +59,12 @@ class Site:
         )
         return Timed(line, time.perf_counter() - start, reply.body)
 
+    def delete(self, path: str) -> Timed:
+        """Times the DELETE, and checks that a GET then finds nothing."""
+        reply = self.ask(f"DELETE {path}", status=204)
+        self.ask(f"GET {path}", status=404)
+        return reply
+
     def walk(self, path: str, enough: int | None = None, user: str = USER) -> Timed:
         """The pages of a list as one reply. `path` must have a query."""
         items: list[Any] = []
